@@ -1,0 +1,5 @@
+//! The `treeproof` binary.
+
+fn main() -> std::process::ExitCode {
+    treeproof::cli::main()
+}
