@@ -3,3 +3,7 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod platform;
+pub mod policy;
+#[cfg(feature = "cli")]
+mod store;

@@ -1,0 +1,4 @@
+//! What differs between operating systems.
+
+#[cfg(feature = "cli")]
+pub(crate) mod private;
