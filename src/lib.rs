@@ -6,4 +6,6 @@ pub mod cli;
 mod platform;
 pub mod policy;
 #[cfg(feature = "cli")]
+mod run;
+#[cfg(feature = "cli")]
 mod store;

@@ -2,3 +2,5 @@
 
 #[cfg(feature = "cli")]
 pub(crate) mod private;
+#[cfg(feature = "cli")]
+pub(crate) mod process_group;
