@@ -19,11 +19,19 @@ pub(super) struct Cli {
 }
 
 #[derive(Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    Check(super::check::Args),
+    Fingerprint(super::fingerprint::Args),
+    Compare(super::compare::Args),
+}
 
 impl Command {
     pub(super) fn run(self, context: &Context) -> Outcome {
-        match self {}
+        match self {
+            Self::Check(args) => super::check::run(args, context),
+            Self::Fingerprint(args) => super::fingerprint::run(args, context),
+            Self::Compare(args) => super::compare::run(args, context),
+        }
     }
 }
 

@@ -1,13 +1,17 @@
 //! What every command is given, and what it gives back.
 
-use std::io::{self, BufWriter, Write};
+use std::ffi::OsString;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anstream::AutoStream;
 use serde::Serialize;
 
 use super::args::Common;
+use crate::repo::{self, Repo};
+use crate::{BString, Settings, UserDirs};
 
 /// An error ends a command with its message and [`Exit::Unknown`].
 pub(super) type Outcome = Result<Exit, Box<dyn std::error::Error>>;
@@ -46,6 +50,20 @@ impl Context {
         self.common.directory.as_deref().unwrap_or(Path::new("."))
     }
 
+    pub(super) fn settings(&self) -> Settings {
+        let mut settings = Settings::new(UserDirs::from_env());
+        settings.jobs = self.common.jobs;
+        settings.timeout = self.common.timeout.unwrap_or(settings.timeout);
+        if !self.common.quiet && io::stderr().is_terminal() {
+            settings.progress = Some(Arc::new(super::progress::bar()));
+        }
+        settings
+    }
+
+    pub(super) fn repo(&self) -> Result<Repo, repo::Error> {
+        Repo::discover(self.directory(), &UserDirs::from_env())
+    }
+
     /// Prints `json` under `--json`, nothing under `-q`, and otherwise what `text` writes.
     pub(super) fn report(
         &self,
@@ -63,6 +81,10 @@ impl Context {
             write_all(AutoStream::auto(io::stdout().lock()), text)
         }
     }
+}
+
+pub(super) fn pathspecs(arguments: Vec<OsString>) -> Vec<BString> {
+    arguments.into_iter().map(|argument| argument.into_encoded_bytes().into()).collect()
 }
 
 /// Writes to standard output with no handling of colour, so that every byte arrives.

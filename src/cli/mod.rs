@@ -1,7 +1,13 @@
 //! Arguments, environment, rendering and exit codes. Nothing outside this folder prints or exits.
 
 mod args;
+mod check;
+mod compare;
 mod context;
+mod findings;
+mod fingerprint;
+mod progress;
+mod style;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -1,5 +1,10 @@
 //! What differs between operating systems.
 
+pub(crate) mod files;
+#[cfg(unix)]
+mod files_unix;
+#[cfg(windows)]
+mod files_windows;
 #[cfg(feature = "cli")]
 pub(crate) mod private;
 #[cfg(feature = "cli")]

@@ -1,5 +1,6 @@
 //! `.treeproof.toml`: what a project allows, which checks it has, and which of them it requires.
 
+mod committed;
 mod parse;
 mod values;
 
@@ -8,6 +9,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::check::Allowance;
+
+pub(crate) use committed::Committed;
 pub use parse::Error;
 pub use values::Run;
 
@@ -40,22 +44,6 @@ pub struct CheckSettings {
     pub allow: Vec<Allowance>,
     /// Pathspecs, from the top of the tree.
     pub scope: Vec<String>,
-}
-
-/// A kind of missing evidence that may be accepted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Allowance {
-    /// assume-unchanged or skip-worktree on a file that matches.
-    IndexFlags,
-    /// Files that a sparse checkout leaves out.
-    Sparse,
-    /// Empty submodule directories.
-    MissingSubmodules,
-    /// Files hidden by a rule that is not part of the tree.
-    LocalIgnores,
-    /// Git LFS pointers in place of their content.
-    LfsPointers,
 }
 
 /// A command that judges the tree, and all that its result depends on.

@@ -1,0 +1,26 @@
+//! What reading a tree needs from the system, in terms that all systems share.
+
+#[cfg(unix)]
+pub(crate) use super::files_unix::*;
+#[cfg(windows)]
+pub(crate) use super::files_windows::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DiskKind {
+    File,
+    Symlink,
+    Directory,
+    /// A FIFO, socket or device.
+    Special,
+}
+
+/// Stat data of an open file. It reveals a change during a read, and never excuses one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FileState {
+    pub(crate) kind: DiskKind,
+    pub(crate) size: u64,
+    pub(crate) executable: bool,
+    /// Seconds and nanoseconds.
+    pub(crate) modified: (i64, i64),
+    pub(crate) status_changed: (i64, i64),
+}
