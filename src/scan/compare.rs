@@ -157,7 +157,34 @@ impl Comparer<'_> {
         Ok((hasher.finalize() == pointer.sha256).then_some(Comparison::LfsContent))
     }
 
+    /// Git leaves out a step that does not fit the file.
     fn converts_to_blob(
+        &self,
+        mut asked: Conversion<'_>,
+        content: &mut Content<'_>,
+    ) -> Result<bool, ReadError> {
+        if self.converts_exactly(asked, content)? {
+            return Ok(true);
+        }
+        let decoding = Conversion { encoding: asked.encoding, ..Conversion::NONE };
+        if asked.encoding.is_some()
+            && decoding.pipeline(self.blob).is_some()
+            && !self.convert(decoding, content, |_, _| {})?
+        {
+            asked.encoding = None;
+            return self.converts_to_blob(asked, content);
+        }
+        // Where it guesses, Git keeps the line endings of a binary file.
+        if asked.line_endings == LineEndings::UnlessBinary
+            && self.converts_exactly(Conversion { line_endings: LineEndings::Kept, ..asked }, content)?
+        {
+            return Ok(true);
+        }
+        // Keywords stay bare in the file that was committed, until it is checked out again.
+        Ok(asked.ident && self.converts_to_blob(Conversion { ident: false, ..asked }, content)?)
+    }
+
+    fn converts_exactly(
         &self,
         conversion: Conversion<'_>,
         content: &mut Content<'_>,
@@ -184,15 +211,9 @@ impl Comparer<'_> {
                     hasher
                 }
             };
-            if self.is_blob(hasher)? {
-                return Ok(true);
-            }
+            return Ok(self.is_blob(hasher)?);
         }
-        // Where it guesses, Git keeps the line endings of a binary file and of a blob that has CRLF.
-        if conversion.line_endings != LineEndings::UnlessBinary {
-            return Ok(false);
-        }
-        self.converts_to_blob(Conversion { line_endings: LineEndings::Kept, ..conversion }, content)
+        Ok(false)
     }
 
     /// Says whether the conversion is supported and fits the whole file.
