@@ -23,6 +23,9 @@ pub(super) enum Command {
     Check(super::check::Args),
     Fingerprint(super::fingerprint::Args),
     Compare(super::compare::Args),
+    Init(super::init::Args),
+    Run(super::run::Args),
+    Status(super::status::Args),
 }
 
 impl Command {
@@ -31,6 +34,9 @@ impl Command {
             Self::Check(args) => super::check::run(args, context),
             Self::Fingerprint(args) => super::fingerprint::run(args, context),
             Self::Compare(args) => super::compare::run(args, context),
+            Self::Init(args) => super::init::run(args, context),
+            Self::Run(args) => super::run::run(args, context),
+            Self::Status(args) => super::status::run(args, context),
         }
     }
 }

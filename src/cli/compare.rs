@@ -1,27 +1,31 @@
 //! `treeproof compare`.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::changes::write_changes;
 use super::context::{Context, Exit, Outcome, pathspecs};
 use super::findings::write_findings;
 use super::fingerprint::findings_of;
 use super::style;
-use crate::{Basis, Comparison, Finding, FingerprintOptions, Stamp};
+use crate::store::{SavedName, Store};
+use crate::text::quoted;
+use crate::{Basis, Change, Comparison, Finding, FingerprintOptions, Manifest, Stamp};
 
 /// Say whether the tree is the one that a stamp was taken of: UNCHANGED, CHANGED or UNKNOWN
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof compare \"$stamp\" --content -- src")]
 pub(super) struct Args {
-    /// A stamp from `treeproof fingerprint`
+    /// A stamp from `treeproof fingerprint`, or a name from its --save
     #[arg(value_name = "STAMP")]
     before: OsString,
-    /// A second stamp, to compare with in place of the tree as it is now
+    /// A second stamp or name, to compare with in place of the tree as it is now
     #[arg(value_name = "STAMP", conflicts_with_all = ["pathspecs", "ignored"])]
     after: Option<OsString>,
-    /// The pathspecs that the stamp was taken with
+    /// The pathspecs that the stamp was taken with; a name remembers its own
     #[arg(value_name = "PATHSPEC", last = true)]
     pathspecs: Vec<OsString>,
     /// The stamp was taken with --ignored
@@ -52,6 +56,8 @@ pub(super) struct CompareReport {
     before: Option<Stamp>,
     /// The second stamp or that of the tree now, where there is one.
     after: Option<Stamp>,
+    /// The paths that changed. Null where either side is a bare stamp, which names no paths.
+    changes: Option<Vec<Change>>,
     /// The evidence that is missing.
     findings: Vec<Finding>,
 }
@@ -63,6 +69,7 @@ pub(super) fn run(args: Args, context: &Context) -> Outcome {
         reason: String::new(),
         before: None,
         after: None,
+        changes: None,
         findings: Vec::new(),
     };
     let basis = if args.content { Basis::Content } else { Basis::HeadAndContent };
@@ -92,20 +99,49 @@ fn compare(
     context: &Context,
     report: &mut CompareReport,
 ) -> Result<Comparison, Box<dyn std::error::Error>> {
-    let before = *report.before.insert(args.before.to_string_lossy().parse()?);
-    let after = match args.after {
-        Some(stamp) => stamp.to_string_lossy().parse()?,
+    let before = resolve(&args.before, context)?;
+    report.before = Some(before.stamp);
+    let (stamp, manifest) = match args.after {
+        Some(text) => resolve(&text, context).map(|after| (after.stamp, after.manifest))?,
         None => {
-            let options = FingerprintOptions { pathspecs: pathspecs(args.pathspecs), ignored: args.ignored };
-            let measured = crate::fingerprint(context.directory(), &options, &context.settings());
+            let given = FingerprintOptions { pathspecs: pathspecs(args.pathspecs), ignored: args.ignored };
+            let (directory, options) = match &before.taken_with {
+                Some((root, options)) if given.pathspecs.is_empty() && !given.ignored => (&**root, options),
+                Some(_) | None => (context.directory(), &given),
+            };
             let not_measured = |unknown| {
                 report.findings = findings_of(&unknown);
                 "the tree could not be measured"
             };
-            measured.map_err(not_measured)?.stamp
+            let now = crate::fingerprint(directory, options, &context.settings()).map_err(not_measured)?;
+            (now.stamp, Some(now.manifest))
         }
     };
-    Ok(before.compare(report.after.insert(after), basis)?)
+    let comparison = before.stamp.compare(report.after.insert(stamp), basis)?;
+    report.changes = manifest.zip(before.manifest).map(|(newer, older)| newer.changes_from(&older));
+    Ok(comparison)
+}
+
+/// A stamp, with all else that a saved one brings.
+struct Resolved {
+    stamp: Stamp,
+    manifest: Option<Manifest>,
+    /// The top of the work tree, and the options as they would be typed there.
+    taken_with: Option<(PathBuf, FingerprintOptions)>,
+}
+
+fn resolve(text: &OsStr, context: &Context) -> Result<Resolved, Box<dyn std::error::Error>> {
+    let text = text.to_string_lossy();
+    let Ok(name) = text.parse::<SavedName>() else {
+        return Ok(Resolved { stamp: text.parse()?, manifest: None, taken_with: None });
+    };
+    let root = crate::repo::locate(context.directory())?.root;
+    let (saved, manifest) = Store::for_work_tree(&root)?.saved(&root, &name)?.ok_or_else(|| {
+        format!("{} is neither a stamp nor a name saved in this work tree", quoted(name.as_bytes()))
+    })?;
+    let pathspecs = saved.pathspecs.into_iter().map(Into::into).collect();
+    let options = FingerprintOptions { pathspecs, ignored: saved.ignored };
+    Ok(Resolved { stamp: saved.stamp, manifest: Some(manifest), taken_with: Some((root, options)) })
 }
 
 impl Verdict {
@@ -121,5 +157,6 @@ impl Verdict {
 fn write_report(out: &mut dyn Write, report: &CompareReport) -> io::Result<()> {
     let (word, exit) = report.verdict.word_and_exit();
     writeln!(out, "{}  {}", style::verdict(word, exit), report.reason)?;
+    report.changes.iter().try_for_each(|changes| write_changes(out, changes))?;
     write_findings(out, &report.findings)
 }

@@ -7,6 +7,8 @@ use serde::Serialize;
 
 use super::context::{Context, Exit, Outcome, pathspecs, print_bytes};
 use super::findings::write_findings;
+use crate::repo::{Location, locate};
+use crate::store::{SavedName, Store};
 use crate::{Finding, FingerprintOptions, Stamp, Unknown, fingerprint};
 
 /// Print a stamp of what is on disk, to compare later
@@ -24,6 +26,9 @@ pub(super) struct Args {
     /// Print the manifest in place of the stamp: KIND HASH PATH and a NUL, for each file
     #[arg(long, conflicts_with = "json")]
     manifest: bool,
+    /// Also keep it under this name, so that `treeproof compare NAME` lists what changed
+    #[arg(long, value_name = "NAME")]
+    save: Option<SavedName>,
 }
 
 /// The result of `treeproof fingerprint`.
@@ -68,9 +73,18 @@ pub(super) fn run(args: Args, context: &Context) -> Outcome {
         .flat_map(|(_, coverage)| coverage.scope.pathspecs())
         .map(|pathspec| pathspec.to_string())
         .collect();
-    let measured = opened
-        .map_err(Unknown::from)
-        .and_then(|(repo, coverage)| fingerprint::measure(&repo, &coverage, &settings));
+    let measured = match &opened {
+        Ok((repo, coverage)) => fingerprint::measure(repo, coverage, &settings),
+        Err(gap) => Err(gap.clone().into()),
+    };
+    if let (Some(name), Ok(Location { root, .. })) = (&args.save, locate(context.directory())) {
+        let store = Store::for_work_tree(&root)?;
+        // An older fingerprint must never stand in for one that was not taken or not written.
+        store.forget(&root, name)?;
+        if let (Ok((_, coverage)), Ok(fingerprint)) = (&opened, &measured) {
+            store.save(&root, name, coverage, fingerprint)?;
+        }
+    }
     let stamp = measured.as_ref().ok().map(|fingerprint| fingerprint.stamp);
     let report = FingerprintReport {
         schema: 1,

@@ -1,12 +1,16 @@
 //! Arguments, environment, rendering and exit codes. Nothing outside this folder prints or exits.
 
 mod args;
+mod changes;
 mod check;
 mod compare;
 mod context;
 mod findings;
 mod fingerprint;
+mod init;
 mod progress;
+mod run;
+mod status;
 mod style;
 
 use std::io::Write;

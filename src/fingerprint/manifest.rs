@@ -109,6 +109,13 @@ impl Manifest {
         })
     }
 
+    /// What [`Self::write_to`] writes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write_to(&mut bytes).expect("a Vec takes every write");
+        bytes
+    }
+
     /// The part of a stamp that depends on content alone.
     pub fn digest(&self) -> [u8; 24] {
         digest_of(&self.0)

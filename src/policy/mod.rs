@@ -2,6 +2,8 @@
 
 mod committed;
 mod parse;
+#[cfg(feature = "cli")]
+pub(crate) mod starter;
 mod values;
 
 use std::collections::BTreeMap;
@@ -109,16 +111,17 @@ impl Default for Release {
 impl Policy {
     /// The checks that the Stop guard requires, in the order to run them.
     pub fn guard_checks(&self) -> Vec<(&str, &Check)> {
-        self.required(self.guard.require.as_deref())
+        self.select(self.guard.require.as_deref())
     }
 
     /// The checks that the release gate requires, in the order to run them.
     pub fn release_checks(&self) -> Vec<(&str, &Check)> {
-        self.required(self.release.as_ref().and_then(|release| release.require.as_deref()))
+        self.select(self.release.as_ref().and_then(|release| release.require.as_deref()))
     }
 
-    /// [`Policy::parse`] has seen to it that each name is a check's.
-    fn required(&self, names: Option<&[String]>) -> Vec<(&str, &Check)> {
+    /// The checks with these names, in their order and each once; all of them for `None`. A name in a
+    /// `require` is always a check's, since [`Policy::parse`] refuses any other.
+    pub(crate) fn select(&self, names: Option<&[String]>) -> Vec<(&str, &Check)> {
         let mut checks: Vec<_> = self.checks.iter().map(|(name, check)| (name.as_str(), check)).collect();
         if let Some(names) = names {
             let place = |name: &str| names.iter().position(|required| required == name);

@@ -77,11 +77,16 @@ impl Policy {
 
     /// What no single value shows, with the keys that lead to it.
     fn first_flaw(&self) -> Option<([&str; 2], String)> {
-        let unusable =
-            |name: &&String| name.is_empty() || name.trim() != *name || name.contains(char::is_control);
+        let unusable = |name: &&String| {
+            name.is_empty()
+                || name.starts_with('-')
+                || name.trim() != *name
+                || name.contains(char::is_control)
+        };
         if let Some(name) = self.checks.keys().find(unusable) {
-            let message =
-                format!("the name {name:?} is empty, or has a control character or a space at its end");
+            let message = format!(
+                "the name {name:?} is empty, starts with a dash, or has a control character or a space at its end"
+            );
             return Some((["checks", name], message));
         }
         let release = self.release.as_ref().and_then(|release| release.require.as_ref());

@@ -62,6 +62,27 @@ impl Scope {
         self.normalized()
     }
 
+    /// A scope that holds all that any of these holds, and perhaps more.
+    #[cfg(feature = "cli")]
+    pub(crate) fn covering(scopes: &[Self]) -> Self {
+        let mut includes: Vec<_> = scopes.iter().flat_map(|scope| scope.includes.clone()).collect();
+        if scopes.iter().any(|scope| scope.includes.is_empty()) {
+            includes.clear();
+        }
+        let could_meet = |left: &Pathspec, right: &Pathspec| {
+            let shared = left.literal_length.min(right.literal_length);
+            left.text[..shared].eq_ignore_ascii_case(&right.text[..shared])
+        };
+        let spares = |scope: &Self, exclude: &Pathspec| {
+            let is_apart = !scope.includes.is_empty()
+                && !scope.includes.iter().any(|include| could_meet(include, exclude));
+            is_apart || scope.excludes.contains(exclude)
+        };
+        let mut excludes: Vec<_> = scopes.iter().flat_map(|scope| scope.excludes.clone()).collect();
+        excludes.retain(|exclude| scopes.iter().all(|scope| spares(scope, exclude)));
+        Self { includes, excludes }.normalized()
+    }
+
     fn normalized(mut self) -> Self {
         for list in [&mut self.includes, &mut self.excludes] {
             list.sort();
@@ -100,7 +121,7 @@ impl Scope {
     }
 
     /// One test for each pathspec that has to select something, with its spelling.
-    pub(super) fn demands(&self) -> Vec<(BString, Self)> {
+    pub(crate) fn demands(&self) -> Vec<(BString, Self)> {
         if self.is_whole() {
             return Vec::new();
         }

@@ -1,4 +1,4 @@
-//! Typed records, one to a file: a line of `treeproof VERSION CHECKSUM`, then the body.
+//! Typed records, one to a file: a line of `treeproof VERSION CHECKSUM`, a line of JSON, then any annex.
 
 use std::fs;
 use std::io::{ErrorKind, Write};
@@ -16,7 +16,11 @@ use crate::platform::private;
 /// Writers of one folder take turns, so one name serves, and a killed writer leaves at most one file.
 const DRAFT: &str = "draft";
 
-const DOCUMENT_LIMIT: u64 = 64 << 20;
+/// Room for the largest manifest that a measurement can give.
+const FILE_LIMIT: u64 = 1 << 30;
+
+/// For a kind that sets [`Document::KEEP`], the bytes to keep. The newest record stays whatever its size.
+const FOLDER_LIMIT: u64 = 256 << 20;
 
 pub(crate) trait Document: Serialize + DeserializeOwned {
     /// The folder in the store that holds this kind.
@@ -45,7 +49,26 @@ pub(crate) struct Edit<D> {
 
 impl Store {
     pub(crate) fn read<D: Document>(&self, key: &[u8]) -> Stored<D> {
-        read_document(&self.directory.join(D::KIND).join(file_name(key)))
+        read_document(&self.path_of::<D>(key))
+    }
+
+    /// The annex is bytes that would not suit JSON, such as a manifest.
+    pub(crate) fn read_with_annex<D: Document>(&self, key: &[u8]) -> Stored<(D, Vec<u8>)> {
+        read_annexed(&self.path_of::<D>(key))
+    }
+
+    /// The error for a record whose annex cannot be parsed.
+    pub(crate) fn malformed<D: Document>(&self, key: &[u8]) -> Error {
+        Error::Damaged { path: self.path_of::<D>(key), reason: "it is malformed" }
+    }
+
+    /// Removes a record without the lock, whose file a full disk may have no room for.
+    pub(crate) fn discard<D: Document>(&self, key: &[u8]) -> Result<(), Error> {
+        remove(&self.path_of::<D>(key))
+    }
+
+    fn path_of<D: Document>(&self, key: &[u8]) -> PathBuf {
+        self.directory.join(D::KIND).join(file_name(key))
     }
 
     /// Starts a read-modify-write of the record under `key`.
@@ -73,10 +96,14 @@ impl<D: Document> Edit<D> {
 
     /// Once this returns, the record is on the disk. After an error, the old or the new one is there whole.
     pub(crate) fn write(&self, document: &D) -> Result<(), Error> {
-        let body = serde_json::to_vec(document).map_err(|error| Error::io(&self.path)(error.into()))?;
-        write_sealed(&self.path, D::VERSION, &body, DOCUMENT_LIMIT)?;
+        self.write_with_annex(document, b"")
+    }
+
+    pub(crate) fn write_with_annex(&self, document: &D, annex: &[u8]) -> Result<(), Error> {
+        let json = serde_json::to_vec(document).map_err(|error| Error::io(&self.path)(error.into()))?;
+        write_sealed(&self.path, D::VERSION, &[&json[..], b"\n", annex].concat())?;
         match D::KEEP {
-            Some(count) => evict(&self.path, count, u64::MAX),
+            Some(count) => evict(&self.path, count),
             None => Ok(()),
         }
     }
@@ -100,14 +127,30 @@ impl<D: Document> Edit<D> {
 }
 
 fn read_document<D: Document>(path: &Path) -> Stored<D> {
-    match read_sealed(path, D::VERSION, DOCUMENT_LIMIT) {
+    match read_annexed(path) {
+        Stored::Absent => Stored::Absent,
+        Stored::Intact((document, _)) => Stored::Intact(document),
+        Stored::Damaged(error) => Stored::Damaged(error),
+    }
+}
+
+fn read_annexed<D: Document>(path: &Path) -> Stored<(D, Vec<u8>)> {
+    match read_sealed(path, D::VERSION) {
         Ok(None) => Stored::Absent,
-        Ok(Some(body)) => match serde_json::from_slice(&body) {
-            Ok(document) => Stored::Intact(document),
-            Err(error) => Stored::Damaged(Error::io(path)(error.into())),
-        },
+        Ok(Some(mut json)) => {
+            let annex = after_first_line(&mut json);
+            match serde_json::from_slice(&json) {
+                Ok(document) => Stored::Intact((document, annex)),
+                Err(error) => Stored::Damaged(Error::io(path)(error.into())),
+            }
+        }
         Err(error) => Stored::Damaged(error),
     }
+}
+
+/// Leaves the first line in `bytes`, or nothing if no line ends.
+fn after_first_line(bytes: &mut Vec<u8>) -> Vec<u8> {
+    bytes.split_off(bytes.find_byte(b'\n').map_or(0, |end| end + 1))
 }
 
 /// The checksum covers the file's name, so a record copied to another key is damage too.
@@ -135,9 +178,9 @@ pub(super) fn read_regular(path: &Path, limit: u64) -> Result<Option<Vec<u8>>, E
     }
 }
 
-pub(super) fn read_sealed(path: &Path, version: u32, limit: u64) -> Result<Option<Vec<u8>>, Error> {
-    let Some(mut header) = read_regular(path, limit)? else { return Ok(None) };
-    let body = header.split_off(header.find_byte(b'\n').map_or(0, |end| end + 1));
+fn read_sealed(path: &Path, version: u32) -> Result<Option<Vec<u8>>, Error> {
+    let Some(mut header) = read_regular(path, FILE_LIMIT)? else { return Ok(None) };
+    let body = after_first_line(&mut header);
     if header == seal(path, version, &body).as_bytes() {
         return Ok(Some(body));
     }
@@ -151,10 +194,10 @@ pub(super) fn read_sealed(path: &Path, version: u32, limit: u64) -> Result<Optio
 }
 
 /// The caller holds the folder's lock.
-pub(super) fn write_sealed(path: &Path, version: u32, body: &[u8], limit: u64) -> Result<(), Error> {
+fn write_sealed(path: &Path, version: u32, body: &[u8]) -> Result<(), Error> {
     let draft = path.with_file_name(DRAFT);
     let header = seal(path, version, body);
-    if (header.len() + body.len()) as u64 > limit {
+    if (header.len() + body.len()) as u64 > FILE_LIMIT {
         return Err(Error::io(path)(ErrorKind::FileTooLarge.into()));
     }
     remove(&draft)?;
@@ -169,14 +212,14 @@ pub(super) fn write_sealed(path: &Path, version: u32, body: &[u8], limit: u64) -
     write().map_err(Error::io(path))
 }
 
-/// Removes the oldest neighbours of `newest`, until the folder holds `count` files of `bytes` in all.
-pub(super) fn evict(newest: &Path, count: usize, bytes: u64) -> Result<(), Error> {
+/// Removes the oldest neighbours of `newest`, until the folder holds `count` files within its limit.
+fn evict(newest: &Path, count: usize) -> Result<(), Error> {
     let mut files = list(folder_of(newest))?;
     files.sort_by_key(|file| file.path != newest);
     let mut total = 0;
     for (index, file) in files.iter().enumerate() {
         total += file.size;
-        if index > 0 && (index >= count || total > bytes) {
+        if index > 0 && (index >= count || total > FOLDER_LIMIT) {
             remove(&file.path)?;
         }
     }

@@ -7,6 +7,7 @@
 mod document;
 mod lock;
 mod log;
+mod saved;
 #[cfg(test)]
 mod tests;
 
@@ -17,11 +18,16 @@ use std::{env, io};
 pub(crate) use document::{Document, Edit, Stored};
 pub(crate) use lock::Lock;
 pub(crate) use log::{Log, LogEntry};
+pub(crate) use saved::SavedName;
+
+use crate::platform::files::canonical;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error("there is no home directory to keep state in; set TREEPROOF_STATE_DIR")]
     NoDirectory,
+    #[error("the store {0:?} is inside the work tree; set TREEPROOF_STATE_DIR to a directory outside it")]
+    InWorkTree(PathBuf),
     #[error("cannot use {path:?} in the store: {source}")]
     Io { path: PathBuf, source: io::Error },
     #[error("another treeproof process still holds {path:?}")]
@@ -60,6 +66,23 @@ impl Store {
             })
             .map(|state| Self::at(state.join("treeproof")))
             .ok_or(Error::NoDirectory)
+    }
+
+    /// The store for work in the tree at `root`. Inside that tree it would change what it records, and a
+    /// commit could bring passes along. A home directory kept in Git holds the user's store, and ignores it.
+    pub(crate) fn for_work_tree(root: &Path) -> Result<Self, Error> {
+        let store = Self::from_env()?;
+        let resolve = |path: &Path| {
+            path.ancestors()
+                .find_map(|known| Some(canonical(known).ok()?.join(path.strip_prefix(known).ok()?)))
+        };
+        let is_inside = |path: &Path| {
+            resolve(path).is_some_and(|path| path.starts_with(root) && !path.starts_with(root.join(".git")))
+        };
+        if is_inside(&store.directory) && !env::home_dir().is_some_and(|home| is_inside(&home)) {
+            return Err(Error::InWorkTree(store.directory));
+        }
+        Ok(store)
     }
 
     pub(crate) fn directory(&self) -> &Path {
