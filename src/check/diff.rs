@@ -13,15 +13,17 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Control characters in the content are escaped, so that a change of line endings shows.
 pub(super) fn unified(path: &[u8], sides: &Sides) -> String {
-    let (old_path, new_path) = ([b"a/", path].concat(), [b"b/", path].concat());
-    let (old_name, new_name) = (quoted(&old_path), quoted(&new_path));
     let (old, new) = match sides {
+        Ok(sides) => sides,
         Err(why) => return format!("No diff for {}: {why}\n", quoted(path)),
-        Ok((old, new)) if old.contains(&0) || new.contains(&0) => {
-            return format!("Binary files {old_name} and {new_name} differ\n");
-        }
-        Ok((old, new)) => (lines(old), lines(new)),
     };
+    let name = |side: &[u8]| quoted(&[side, path].concat()).to_string();
+    let (old_name, new_name) = (name(b"a/"), if new.is_some() { name(b"b/") } else { "/dev/null".into() });
+    let new = new.as_deref().unwrap_or(b"");
+    if old.contains(&0) || new.contains(&0) {
+        return format!("Binary files {old_name} and {new_name} differ\n");
+    }
+    let (old, new) = (lines(old), lines(new));
     let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
     let write = |out: &mut String| {
         writeln!(out, "--- {old_name}\n+++ {new_name}")?;

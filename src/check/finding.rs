@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use crate::scan::{Gap, GapKind};
+use crate::scan::{Gap, GapKind, Sides};
 use crate::text::JsonPath;
 
 /// A difference, or a piece of missing evidence.
@@ -238,6 +238,10 @@ impl Finding {
 
     pub(super) fn detail(self, detail: impl ToString) -> Self {
         Self { detail: Some(detail.to_string().into()), ..self }
+    }
+
+    pub(super) fn diff(self, sides: Option<&Sides>) -> Self {
+        Self { diff: sides.map(|sides| super::diff::unified(&self.path, sides).into()), ..self }
     }
 
     pub(super) fn remedy(self, remedy: &'static str) -> Self {

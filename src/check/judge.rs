@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bstr::BString;
 use rayon::slice::ParallelSliceMut;
 
+use super::Options;
 use super::finding::{Allowance, Finding, HiddenBy, Kind};
-use super::{Options, diff};
 use crate::limits;
 use crate::platform::files::FileState;
 use crate::repo::{IndexEntry, Item, Mode};
@@ -135,7 +135,11 @@ impl Judge {
             {
                 return self.find_unless(Allowance::Sparse, || Finding::new(path, Kind::Sparse));
             }
-            (Found::Nothing, _) => self.find(differs(Kind::Deleted, None)),
+            (Found::Nothing, mode) => {
+                let sides =
+                    (self.options.diff && mode != Mode::Gitlink).then(|| checkout.sides(committed.id, None));
+                self.find(differs(Kind::Deleted, None).diff(sides.as_ref()));
+            }
             (Found::EmptySubmodule, Mode::Gitlink) => {
                 self.find_unless(Allowance::MissingSubmodules, || Finding::new(path, Kind::MissingSubmodule));
             }
@@ -198,7 +202,7 @@ impl Judge {
             Comparison::Differs(sides) => (modified(), sides),
             Comparison::Unexplained(why, sides) => (Finding::new(path, Kind::Filtered).detail(why), sides),
         };
-        self.find(Finding { diff: sides.as_ref().map(|sides| diff::unified(path, sides).into()), ..finding });
+        self.find(finding.diff(sides.as_ref()));
     }
 
     fn judge_untracked(&mut self, path: &[u8], standing: &Standing, checkout: &Checkout) {

@@ -57,7 +57,8 @@ impl Repo {
             }
             let unknown = || refuse("may have only ~N and ^N after an id or a ref");
             let is_ancestor = steps.starts_with('~');
-            let after = steps.strip_prefix(['~', '^']).ok_or_else(unknown)?;
+            let after =
+                steps.strip_prefix(['~', '^']).filter(|after| !after.starts_with('{')).ok_or_else(unknown)?;
             steps = after.trim_start_matches(|c: char| c.is_ascii_digit());
             let digits = &after[..after.len() - steps.len()];
             let number: usize = if digits.is_empty() { 1 } else { digits.parse().map_err(|_| unknown())? };

@@ -106,10 +106,12 @@ fn read_extensions(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
         };
         match &signature {
             b"link" if data.limit() <= limits::RULE_FILE_BYTES => {
-                drop(data.read_to_end(link.insert(Vec::new()))?)
+                data.read_to_end(link.insert(Vec::new()))?;
             }
             // `sdir` only says that there may be folded directories. A capital marks an optional extension.
-            b"sdir" | [b'A'..=b'Z', ..] => drop(io::copy(&mut data, &mut io::sink())?),
+            b"sdir" | [b'A'..=b'Z', ..] => {
+                io::copy(&mut data, &mut io::sink())?;
+            }
             other => return Err(malformed(&format!("it needs the extension {}", other.escape_ascii()))),
         }
         if data.limit() != 0 {

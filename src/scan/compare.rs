@@ -7,6 +7,7 @@ use gix::hash::Hasher;
 use sha2::{Digest, Sha256};
 
 use super::attributes::{Asked, Attributes};
+use super::checkout::Checkout;
 use super::content::{BUFFER_BYTES, Content, ReadError};
 use super::convert::{Conversion, LineEndings};
 use super::event::{Comparison, Sides};
@@ -68,7 +69,7 @@ impl Comparer<'_> {
             return Ok(Comparison::Same);
         }
         Ok(Comparison::Differs(
-            self.strictness.keeps_sides.then(|| Ok((self.committed_side()?, target.to_vec()))),
+            self.strictness.keeps_sides.then(|| self.place.checkout.sides(self.blob, Some(target.to_vec()))),
         ))
     }
 
@@ -248,12 +249,7 @@ impl Comparer<'_> {
             on_disk.clear();
             content.for_each(|piece| on_disk.extend_from_slice(piece))?;
         }
-        Ok(Some(self.committed_side().map(|committed| (committed, on_disk))))
-    }
-
-    fn committed_side(&self) -> Result<Vec<u8>, String> {
-        let blob = self.place.checkout.repo.objects().blob(self.blob, LARGEST_SHOWN);
-        blob.map_err(|error| error.to_string())?.ok_or_else(|| TOO_LARGE.into())
+        Ok(Some(self.place.checkout.sides(self.blob, Some(on_disk))))
     }
 
     fn asked(&self) -> Result<(Asked<'_>, Asked<'_>), Gap> {
@@ -274,6 +270,13 @@ impl Comparer<'_> {
 }
 
 const TOO_LARGE: &str = "it is over 8 MiB";
+
+impl Checkout {
+    pub(crate) fn sides(&self, blob: ObjectId, on_disk: Option<Vec<u8>>) -> Sides {
+        let committed = self.repo.objects().blob(blob, LARGEST_SHOWN).map_err(|error| error.to_string())?;
+        Ok((committed.ok_or(TOO_LARGE)?, on_disk))
+    }
+}
 
 /// Line endings may be set anywhere. What can hide more than those has to be committed.
 fn trusted<'a>(effective: Asked<'a>, committed: Asked<'a>) -> Conversion<'a> {

@@ -78,8 +78,8 @@ pub(crate) enum Comparison {
     Unexplained(String, Option<Sides>),
 }
 
-/// The committed content and that on disk, where they were asked for, or why they cannot be shown.
-pub(crate) type Sides = Result<(Vec<u8>, Vec<u8>), String>;
+/// The committed content and that on disk, if there is any, or why they cannot be shown.
+pub(crate) type Sides = Result<(Vec<u8>, Option<Vec<u8>>), String>;
 
 /// The type of a file in a manifest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,6 +2,9 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
+mod check;
+mod library;
 mod run;
 mod sandbox;
 mod saved;
+mod stamp;
