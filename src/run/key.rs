@@ -32,6 +32,13 @@ impl Snapshot {
         let rules = repo.rules(RuleFile::GlobalIgnore).map_err(|error| Gap::repository(b"", &error))?;
         Ok(Self { fingerprint, global_ignore: blake3::hash(&rules) })
     }
+
+    /// Equal for two readings exactly where they found the same files under the same global ignore rules.
+    pub(crate) fn content(&self) -> String {
+        let Fingerprint { stamp, watched, .. } = &self.fingerprint;
+        let parts = [stamp.digest().as_bytes(), &watched.digest(), self.global_ignore.as_bytes()].concat();
+        blake3::hash(&parts).to_string()
+    }
 }
 
 /// Hashes alone: it holds no command and no variable's value.
@@ -113,6 +120,11 @@ impl Task {
         let mut pinned: Vec<_> = all.filter(|record| pin.contains(&record.path)).cloned().collect();
         pinned.sort();
         pinned
+    }
+
+    /// Whether `pin` would select a file at `path`, were it not ignored.
+    pub(crate) fn would_pin(&self, path: &[u8]) -> bool {
+        self.pin.as_ref().is_some_and(|pin| pin.contains(path))
     }
 
     /// The files that count: those not ignored, and the ignored ones.

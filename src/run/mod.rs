@@ -10,7 +10,7 @@ mod task;
 
 pub(crate) use interrupt::Interrupts;
 pub(crate) use key::{Key, Snapshot};
-pub(crate) use passes::{Drift, drift, passed_at};
+pub(crate) use passes::{Drift, drift, earned_at, passed_at};
 pub(crate) use process::Output;
 pub(crate) use report::CheckRun;
 pub(crate) use runner::{Attempt, Event, Outcome, Runner};

@@ -1,6 +1,6 @@
 //! Passes in the store. Only the runner can record one.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ struct Passes<const NAMED: bool> {
 #[derive(Serialize, Deserialize)]
 struct Pass {
     key: String,
-    time: u64,
+    time: SystemTime,
 }
 
 impl<const NAMED: bool> Document for Passes<NAMED> {
@@ -48,6 +48,11 @@ impl Document for LastPass {
 
 /// When the pass for this key was earned, if there is one. Damage is no pass.
 pub(crate) fn passed_at(store: &Store, key: &Key) -> Option<u64> {
+    earned_at(store, key).map(store::seconds)
+}
+
+/// As [`passed_at`], and exact enough to tell whether the pass came after a test lock.
+pub(crate) fn earned_at(store: &Store, key: &Key) -> Option<SystemTime> {
     let slot = key.slot();
     let passes = match key.name {
         Some(_) => intact::<true>(store.read(slot.as_bytes())),
@@ -82,7 +87,7 @@ fn add<const NAMED: bool>(store: &Store, key: &Key) -> Result<(), store::Error> 
     let (mut passes, id) = (intact(edit.read()), key.id());
     passes.retain(|pass| pass.key != id);
     passes.drain(..passes.len().saturating_sub(TREES - 1));
-    passes.push(Pass { key: id, time: store::now() });
+    passes.push(Pass { key: id, time: SystemTime::now() });
     edit.write(&Passes { passes })
 }
 

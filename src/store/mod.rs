@@ -71,7 +71,10 @@ impl Store {
     /// The store for work in the tree at `root`. Inside that tree it would change what it records, and a
     /// commit could bring passes along. A home directory kept in Git holds the user's store, and ignores it.
     pub(crate) fn for_work_tree(root: &Path) -> Result<Self, Error> {
-        let store = Self::from_env()?;
+        Self::from_env()?.outside(root)
+    }
+
+    pub(crate) fn outside(self, root: &Path) -> Result<Self, Error> {
         let resolve = |path: &Path| {
             path.ancestors()
                 .find_map(|known| Some(canonical(known).ok()?.join(path.strip_prefix(known).ok()?)))
@@ -79,10 +82,10 @@ impl Store {
         let is_inside = |path: &Path| {
             resolve(path).is_some_and(|path| path.starts_with(root) && !path.starts_with(root.join(".git")))
         };
-        if is_inside(&store.directory) && !env::home_dir().is_some_and(|home| is_inside(&home)) {
-            return Err(Error::InWorkTree(store.directory));
+        if is_inside(&self.directory) && !env::home_dir().is_some_and(|home| is_inside(&home)) {
+            return Err(Error::InWorkTree(self.directory));
         }
-        Ok(store)
+        Ok(self)
     }
 
     pub(crate) fn directory(&self) -> &Path {
@@ -90,9 +93,13 @@ impl Store {
     }
 }
 
-/// Seconds since 1970. Times in the store are shown to people and decide nothing.
+/// Seconds since 1970. Such times are shown to people and decide nothing.
 pub(crate) fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+    seconds(SystemTime::now())
+}
+
+pub(crate) fn seconds(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }
 
 /// Keys are anyone's bytes, so they never reach the file system as they are.
