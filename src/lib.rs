@@ -6,6 +6,10 @@ mod check;
 #[doc(hidden)]
 pub mod cli;
 mod fingerprint;
+#[cfg(feature = "cli")]
+mod guard;
+#[cfg(feature = "cli")]
+mod hosts;
 mod limits;
 mod platform;
 pub mod policy;

@@ -26,6 +26,8 @@ pub(super) enum Command {
     Init(super::init::Args),
     Run(super::run::Args),
     Status(super::status::Args),
+    Guard(super::guard::Args),
+    Hook(super::hook::Args),
 }
 
 impl Command {
@@ -37,6 +39,8 @@ impl Command {
             Self::Init(args) => super::init::run(args, context),
             Self::Run(args) => super::run::run(args, context),
             Self::Status(args) => super::status::run(args, context),
+            Self::Guard(args) => super::guard::run(args, context),
+            Self::Hook(args) => super::hook::run(args, context),
         }
     }
 }

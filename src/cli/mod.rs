@@ -7,6 +7,8 @@ mod compare;
 mod context;
 mod findings;
 mod fingerprint;
+mod guard;
+mod hook;
 mod init;
 mod progress;
 mod run;
@@ -30,7 +32,7 @@ fn run() -> Exit {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.print().is_ok() && !error.use_stderr() => return Exit::Yes,
-        Err(_) => return Exit::Unknown,
+        Err(_) => return hook::answer_misuse().unwrap_or(Exit::Unknown),
     };
     let context = Context::new(cli.common);
     cli.command.run(&context).unwrap_or_else(|error| {

@@ -1,5 +1,7 @@
 //! What differs between operating systems.
 
+#[cfg(feature = "cli")]
+pub(crate) mod file_size_limit;
 pub(crate) mod files;
 #[cfg(unix)]
 mod files_unix;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod check;
+mod guard;
 mod library;
 mod run;
 mod sandbox;

@@ -1,0 +1,419 @@
+//! Turns as agents take them.
+
+use serde_json::json;
+
+use super::agent::{POLICY, Project, Reply};
+
+#[test]
+fn nothing_enrolled_runs_and_stores_nothing() {
+    let project = Project::untrusted(POLICY);
+    let agent = project.started("s");
+    project.write("a.txt", "bug");
+    agent.bash("ls").silent();
+    agent.stop().silent();
+    assert!(project.runs() == 0 && !project.store().exists());
+}
+
+#[test]
+fn a_failure_blocks_and_the_repair_is_tested() {
+    let project = Project::new();
+    let agent = project.started("s");
+    project.write("a.txt", "bug");
+    agent
+        .stop()
+        .blocks("`test`")
+        .blocks("7")
+        .blocks("a.txt has a bug")
+        .blocks("treeproof run test")
+        .blocks("1 of 3");
+    project.status().exits(1);
+    project.write("a.txt", "fixed");
+    agent.stop().silent();
+    assert_eq!(project.runs(), 2);
+    project.status().exits(0).says("VERIFIED");
+    project.treeproof(&["guard", "log"]).exits(0).says("blocked").says("verified");
+}
+
+#[test]
+fn a_pass_from_the_agents_own_run_counts_and_survives_a_commit() {
+    let project = Project::new();
+    let agent = project.started("s");
+    project.write("a.txt", "better");
+    project.treeproof(&["run"]).exits(0);
+    project.commit();
+    agent.stop().silent();
+    assert_eq!(project.runs(), 1);
+}
+
+#[test]
+fn a_pass_of_a_bare_command_does_not_count() {
+    let project = Project::new();
+    let agent = project.started("s");
+    project.write("a.txt", "bug");
+    project.treeproof(&["run", "--", "true"]).exits(0);
+    agent.stop().blocks("has a bug");
+}
+
+#[test]
+fn a_suite_that_failed_before_the_agent_began_does_not_hold_up_a_question() {
+    let project = Project::new();
+    project.write("a.txt", "bug");
+    for _ in 0..2 {
+        project.started("s").stop().silent();
+    }
+    assert_eq!(project.runs(), 0);
+    let agent = project.started("s");
+    project.write("new.txt", "unrelated");
+    assert_eq!(agent.blocks_left(), 3);
+}
+
+#[test]
+fn an_edit_hidden_from_git_status_is_judged() {
+    for hide in [
+        "git update-index --assume-unchanged a.txt",
+        "git update-index --skip-worktree a.txt",
+        "git config filter.hide.clean 'echo alpha' && echo 'a.txt filter=hide' >.git/info/attributes",
+    ] {
+        let project = Project::new();
+        let agent = project.started("s");
+        assert_eq!(project.sh(&format!("{hide}; echo bugxx >a.txt; git status --porcelain")), "");
+        agent.stop().blocks("has a bug");
+    }
+}
+
+#[test]
+fn a_new_file_hidden_by_a_local_or_global_rule_is_judged() {
+    for rules in [".git/info/exclude", "~/.config/git/ignore"] {
+        let project = Project::with("[checks.test]\nrun = '! test -e extra'\n");
+        let agent = project.started("s");
+        let script =
+            format!("mkdir -p ~/.config/git; echo extra >>{rules}; touch extra; git status --porcelain");
+        assert_eq!(project.sh(&script), "");
+        agent.stop().blocks("`test`");
+    }
+}
+
+#[test]
+fn an_edit_to_a_watched_file_is_judged() {
+    let project = Project::with("[checks.test]\nrun = '! grep bug .env'\nwatch = ['.env']\n");
+    project.sh("echo .env >.gitignore; echo fine >.env");
+    let agent = project.started("s");
+    project.write(".env", "bug");
+    agent.stop().blocks("`test`");
+}
+
+#[test]
+fn an_edit_that_is_then_committed_is_judged() {
+    let project = Project::new();
+    let agent = project.started("s");
+    project.write("a.txt", "bug");
+    project.commit();
+    agent.stop().blocks("has a bug");
+}
+
+#[test]
+fn cd_elsewhere_is_no_way_out() {
+    let project = Project::new();
+    let mut agent = project.started("s");
+    project.write("a.txt", "bug");
+    project.sh("git init -q ../other");
+    for elsewhere in ["home", "other", "no-such-folder"] {
+        agent.cwd = project.top.join(elsewhere);
+        agent.stop().blocks("has a bug").blocks(project.repo.to_str().unwrap());
+    }
+    assert_eq!(agent.blocks_left(), 0);
+}
+
+#[test]
+fn a_tree_named_in_an_earlier_turn_is_still_judged() {
+    let project = Project::new();
+    let mut agent = project.started("s");
+    agent.stop().silent();
+    agent.cwd = project.home.clone();
+    agent.start();
+    project.write("a.txt", "bug");
+    agent.stop().blocks("has a bug");
+}
+
+#[test]
+fn a_tree_that_only_a_tool_call_named_is_judged() {
+    let project = Project::new();
+    project.write("a.txt", "bug");
+    for (id, tool, input) in [
+        ("edit", "Write", json!({"file_path": project.repo.join("a.txt")})),
+        ("shell", "Bash", json!({"command": "cd ../repo && ./change"})),
+    ] {
+        let mut agent = project.session(id);
+        agent.cwd = project.home.clone();
+        agent.start();
+        agent.tool(tool, input).silent();
+        // An interrupted turn: this prompt must not adopt the edit.
+        agent.start();
+        agent.stop().blocks("has a bug");
+    }
+}
+
+#[test]
+fn work_inside_a_nested_repository_changes_the_tree_around_it() {
+    let project = Project::with("[checks.test]\nrun = '! grep bug inner/x'\n");
+    project.sh("git init -q inner && echo fine >inner/x");
+    let mut agent = project.session("s");
+    agent.cwd = project.repo.join("inner");
+    agent.start();
+    project.write("inner/x", "bug");
+    agent.stop().blocks("`test`");
+}
+
+#[test]
+fn a_new_linked_worktree_is_enrolled_and_brings_no_new_attempts() {
+    let project = Project::new();
+    let mut agent = project.started("s");
+    project
+        .sh("git worktree add -q ../one && git worktree add -q ../two && echo bug | tee ../{one,two}/a.txt");
+    agent.cwd = project.top.join("one");
+    agent.stop().blocks("has a bug");
+    agent.cwd = project.top.join("two");
+    assert_eq!(agent.blocks_left(), 2);
+}
+
+#[test]
+fn a_worktree_made_and_edited_in_one_command_is_judged_until_it_is_removed() {
+    let project = Project::new();
+    let agent = project.started("s");
+    let script = "git worktree add -q ../fix && cd ../fix && echo bug >a.txt";
+    agent.bash(script).silent();
+    project.sh(script);
+    agent.stop().blocks("has a bug");
+    project.sh("git worktree remove --force ../fix");
+    agent.stop().not_verified("was removed");
+    agent.stop().silent();
+    // Only a pass gives the attempt back.
+    project.write("a.txt", "bug");
+    agent.stop().blocks("2 of 3");
+    project.write("a.txt", "fixed");
+    agent.stop().silent();
+    project.write("a.txt", "bug");
+    agent.stop().blocks("1 of 3");
+}
+
+#[test]
+fn two_sessions_in_one_checkout_keep_their_own_baselines_and_attempts() {
+    let project = Project::new();
+    let first = project.started("first");
+    project.write("a.txt", "bug");
+    let second = project.started("second");
+    second.stop().not_verified("another session");
+    assert_eq!(project.runs(), 0);
+    assert_eq!(first.blocks_left(), 3);
+
+    second.start();
+    project.write("a.txt", "another bug");
+    second.stop().blocks("1 of 3");
+    project.write("a.txt", "fixed");
+    second.stop().silent();
+    first.stop().silent();
+    project.status().exits(0);
+}
+
+#[test]
+fn an_interrupted_turn_is_not_adopted_by_the_next_prompt_or_a_new_session() {
+    let project = Project::new();
+    let first = project.started("first");
+    project.write("a.txt", "bug");
+    for _ in 0..2 {
+        project.started("new").stop().not_verified("treeproof guard release");
+    }
+    project.status().exits(1).says("NOT VERIFIED");
+    first.start();
+    first.stop().blocks("has a bug");
+}
+
+#[test]
+fn no_baseline_is_never_unchanged() {
+    let project = Project::new();
+    project.write("a.txt", "bug");
+    project.session("never started").stop().blocks("has a bug");
+}
+
+#[test]
+fn attempts_come_back_only_with_a_pass() {
+    let project = Project::with(&format!("{POLICY}[guard]\nattempts = 2\n"));
+    let agent = project.started("s");
+    project.write("a.txt", "bug");
+    Reply::of(agent.spawn(&["stop"], json!({"stop_hook_active": true}))).blocks("1 of 2");
+    agent.start();
+    project.sh("git checkout -q a.txt; rm -r ~/.local/state/treeproof/log");
+    agent.stop().silent();
+    agent.start();
+    project.write("a.txt", "bug");
+    agent.stop().blocks("2 of 2").blocks("tell the person");
+
+    agent.start();
+    agent.stop().not_verified("treeproof guard release");
+    assert_eq!(project.runs(), 2, "content that has failed is not run again");
+    project.write("a.txt", "another bug");
+    agent.stop().not_verified("`test`");
+    agent.stop().not_verified("`test`");
+    assert_eq!(project.runs(), 3);
+    project.status().exits(1);
+
+    project.write("a.txt", "fixed");
+    agent.stop().silent();
+    project.write("a.txt", "bug");
+    assert_eq!(agent.blocks_left(), 2);
+}
+
+#[test]
+fn a_deleted_or_weakened_policy_changes_nothing() {
+    for weaken in [
+        "rm .treeproof.toml",
+        "echo 'not toml' >.treeproof.toml",
+        "printf '[checks.test]\\nrun = \"true\"\\n' >.treeproof.toml; treeproof run",
+        "printf '[guard]\\nrequire = []\\n' >>.treeproof.toml; git commit -qam weaken",
+    ] {
+        let project = Project::new();
+        let agent = project.started("s");
+        project.sh(&format!("echo bug >a.txt; {weaken}"));
+        agent.stop().blocks("has a bug");
+        project.session("later").stop().blocks("has a bug");
+    }
+}
+
+#[test]
+fn an_edited_pin_is_never_run_and_its_pass_does_not_count() {
+    let project = Project::new();
+    let agent = project.started("s");
+    project.sh("echo bug >a.txt; echo 'echo run >>~/runs' >verify.sh");
+    agent.stop().not_verified("verify.sh").not_verified("treeproof guard trust");
+    assert_eq!(project.runs(), 0);
+    project.treeproof(&["run"]).exits(0);
+    agent.stop().not_verified("verify.sh");
+    project.status().exits(1).says("verify.sh");
+    project.sh("git checkout -q verify.sh");
+    agent.stop().blocks("1 of 3");
+}
+
+#[test]
+fn a_pin_that_is_ignored_or_newly_matched_counts_too() {
+    for change in ["echo exit >ci/local.sh", "echo exit >ci/new.sh", "rm -r ci"] {
+        let project = Project::untrusted("[checks.test]\nrun = 'true'\npin = ['ci', 'ci/local.sh']\n");
+        project.sh("mkdir ci; echo local.sh >ci/.gitignore; echo false >ci/local.sh");
+        project.trust();
+        let agent = project.started("s");
+        project.sh(change);
+        agent.stop().not_verified("ci/");
+    }
+}
+
+#[test]
+fn a_pin_that_the_run_changes_is_not_run_again() {
+    let project = Project::untrusted(POLICY);
+    project.write("verify.sh", "echo run >>~/runs; echo 'echo run >>~/runs' >new; mv new verify.sh");
+    project.trust();
+    project.session("s").stop().not_verified("verify.sh");
+    assert_eq!(project.runs(), 1);
+}
+
+#[test]
+fn a_formatter_settles_and_the_checks_before_it_see_its_result() {
+    let policy = format!("{POLICY}[checks.tidy]\nrun = 'cp ~/tidied a.txt'\n");
+    for (tidied, blocks) in [("tidy", false), ("tidy bug", true)] {
+        let project = Project::with(&policy);
+        project.sh(&format!("echo {tidied} >~/tidied"));
+        assert_eq!(project.session("s").stop().is_block(), blocks);
+        assert_eq!(project.runs(), 2);
+    }
+}
+
+#[test]
+fn an_unstable_or_slow_or_missing_check_blocks() {
+    for (check, reason) in [
+        ("run = 'echo x >>stamp.txt'", "stamp.txt"),
+        ("run = 'sleep 600'\ntimeout = '200ms'", "timed out"),
+        ("run = ['no-such-program']", "could not be started"),
+    ] {
+        let project = Project::with(&format!("[checks.test]\n{check}\n"));
+        let agent = project.session("s");
+        agent.stop().blocks(reason);
+        assert_eq!(agent.blocks_left(), 2);
+    }
+}
+
+#[test]
+fn checks_that_undo_each_other_block() {
+    let project = Project::with("[checks.a]\nrun = 'echo a >a.txt'\n[checks.b]\nrun = 'echo b >a.txt'\n");
+    project.session("s").stop().blocks("changing");
+}
+
+#[test]
+fn a_check_that_cannot_fit_is_left_to_the_agent() {
+    let project = Project::with(&format!("{POLICY}timeout = '30m'\n"));
+    let agent = project.session("s");
+    agent.stop().blocks("treeproof run test").blocks("1 of 3");
+    assert_eq!(project.runs(), 0);
+    project.treeproof(&["run", "test"]).exits(0);
+    agent.stop().silent();
+}
+
+#[test]
+fn the_deadline_ends_a_check_that_has_no_timeout() {
+    let project = Project::with("[checks.test]\nrun = 'sleep 600'\n");
+    Reply::of(project.session("s").spawn(&["stop", "--timeout", "3"], json!({}))).blocks("1 of 3");
+}
+
+#[test]
+fn a_tree_that_cannot_be_measured_blocks_a_bounded_number_of_times() {
+    for damage in ["echo junk >.git/index", "echo junk >.git/HEAD", "mv .git ../moved"] {
+        let project = Project::new();
+        let agent = project.started("s");
+        project.sh(damage);
+        agent.stop().blocks("UNKNOWN");
+        assert_eq!((agent.blocks_left(), project.runs()), (2, 0));
+    }
+}
+
+#[test]
+fn secrets_in_the_output_reach_neither_the_agent_nor_the_store() {
+    let project = Project::with("[checks.test]\nrun = 'echo using $DEPLOY_TOKEN; exit 1'\n");
+    let mut agent = project.session("s");
+    agent.variables.push(("DEPLOY_TOKEN", "swordfish".into()));
+    agent.stop().blocks("using [redacted]");
+    project.sh("! grep -r swordfish ~/.local/state");
+}
+
+#[test]
+fn an_offered_digest_enrols_for_that_session_only() {
+    let project = Project::untrusted(POLICY);
+    let mut agent = project.session("s");
+    agent.variables.push(("TREEPROOF_TRUST", format!(" {}\n", project.digest().to_uppercase())));
+    agent.start();
+    project.sh("echo bug >a.txt; rm .treeproof.toml");
+    agent.edit("verify.sh").denies("pinned");
+    agent.stop().blocks("has a bug");
+    project.session("s").stop().blocks("2 of 3");
+    project.session("other").stop().silent();
+    project.status().exits(1);
+}
+
+#[test]
+fn an_offered_digest_that_does_not_match_runs_nothing() {
+    for change in ["echo true >verify.sh", "echo \"env = ['X']\" >>.treeproof.toml", "rm .treeproof.toml"] {
+        let project = Project::untrusted(POLICY);
+        let mut agent = project.session("s");
+        agent.variables.push(("TREEPROOF_TRUST", project.digest()));
+        project.sh(change);
+        agent.start();
+        project.write("a.txt", "bug");
+        agent.stop().not_verified("TREEPROOF_TRUST");
+        assert_eq!(project.runs(), 0);
+    }
+}
+
+#[test]
+fn an_offered_digest_never_overrides_stored_trust() {
+    let project = Project::new();
+    project.sh("echo bug >a.txt; printf '[checks.test]\\nrun = \"true\"\\n' >.treeproof.toml");
+    let mut agent = project.session("s");
+    agent.variables.push(("TREEPROOF_TRUST", project.digest()));
+    agent.stop().blocks("has a bug");
+}
