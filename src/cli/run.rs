@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::changes::write_changes;
 use super::context::{Context, Exit, Outcome};
 use super::style::{self, DIM};
+use crate::guard::{Gauge, locks};
 use crate::policy::{FILE_NAME, Policy};
 use crate::run::{CheckRun, Event, Output, Runner, Task};
 use crate::store::Store;
@@ -105,7 +106,13 @@ fn run_checks(args: Args, context: &Context) -> Result<Vec<CheckRun>, Box<dyn Er
         deadline: None,
         observe: &|event| announce(context, event),
     };
-    Ok(CheckRun::all(&tasks, runner.run(None)))
+    let checks = CheckRun::all(&tasks, runner.run(None));
+    if let Ok(store) = runner.store
+        && let Err(error) = locks::end_after_run(store, &Gauge::new(context.settings()), &(&location).into())
+    {
+        writeln!(anstream::stderr(), "treeproof: the test lock stays: {error}")?;
+    }
+    Ok(checks)
 }
 
 /// The checks of the policy on disk that have these names, or all of them. There is at least one.

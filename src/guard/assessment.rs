@@ -23,7 +23,7 @@ impl Assessment {
         let gather = |policy: &Policy| Evidence::gather(gauge, tree, policy).map_err(Problem::unmeasured);
         // An earlier reading may have accepted the offer.
         let accepted = match enrolment {
-            Enrolment::Offered(digest) => Enrolment::read(store, tree, Some(digest)),
+            Enrolment::Offered(offer) => Enrolment::read(store, tree, Some(offer)),
             Enrolment::Trusted(_) | Enrolment::Session(_) | Enrolment::Damaged(_) => None,
         };
         let (trusted, evidence) = match accepted.as_ref().unwrap_or(enrolment) {
@@ -35,12 +35,12 @@ impl Assessment {
                 (if changed.is_empty() { Ok(trusted.clone()) } else { Err(broken()) }, evidence)
             }
             Enrolment::Damaged(reason) => (Err(Problem::broken_trust(reason)), gather(&Policy::default())),
-            Enrolment::Offered(digest) => match Policy::from_work_tree(&tree.root) {
+            Enrolment::Offered(offer) => match Policy::from_work_tree(&tree.root) {
                 Ok(Some(policy)) => {
                     let evidence = gather(&policy);
                     let found = evidence.as_ref().map(|now| Trusted { policy, pins: now.pins.clone() });
                     (
-                        found.map_err(Problem::clone).and_then(|found| found.accept(store, tree, digest)),
+                        found.map_err(Problem::clone).and_then(|found| found.accept(store, tree, offer)),
                         evidence,
                     )
                 }

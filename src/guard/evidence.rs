@@ -1,6 +1,6 @@
 //! What one reading of a tree says of a policy's checks, and the running of one of them.
 
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::excerpt::excerpt;
 use super::files::Files;
@@ -16,6 +16,14 @@ use crate::store::Store;
 pub(crate) struct Gauge {
     pub(crate) settings: Settings,
     pub(crate) deadline: Instant,
+}
+
+impl Gauge {
+    /// For a command that is not a hook: until the timeout of `settings`.
+    pub(crate) fn new(settings: Settings) -> Self {
+        let deadline = Instant::now() + settings.timeout.min(Duration::from_secs(u32::MAX.into()));
+        Self { settings, deadline }
+    }
 }
 
 pub(super) struct Evidence {

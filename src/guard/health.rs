@@ -11,16 +11,24 @@ use super::{Hook, WorkTree, patience};
 use crate::platform::private;
 use crate::store::{self, Document, Store};
 
+const FOLDER: &str = "fired";
+const MARKERS: usize = 1000;
+
 /// An empty file whose time is the record: before each tool call there is no time for a durable write.
 fn marker(store: &Store, tree: &WorkTree, hook: Hook) -> PathBuf {
     let repository = blake3::hash(tree.repository_key()).to_hex();
-    store.directory().join("fired").join(format!("{}-{}", &repository[..40], hook.name()))
+    store.directory().join(FOLDER).join(format!("{}-{}", &repository[..40], hook.name()))
 }
 
 pub(super) fn record_firing(store: &Store, tree: &WorkTree, hook: Hook) -> io::Result<()> {
     let path = marker(store, tree, hook);
-    let touch = || private::file_options().open(&path)?.set_modified(SystemTime::now());
-    touch().or_else(|_| private::create_directories(&store.directory().join("fired")).and_then(|()| touch()))
+    match private::file_options().create(false).open(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        marker => return marker?.set_modified(SystemTime::now()),
+    }
+    private::create_directories(&store.directory().join(FOLDER))?;
+    private::file_options().open(&path)?;
+    store::evict(&path, MARKERS).map_err(io::Error::other)
 }
 
 pub(crate) fn last_firing(store: &Store, tree: &WorkTree, hook: Hook) -> io::Result<Option<SystemTime>> {

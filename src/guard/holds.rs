@@ -1,7 +1,6 @@
 //! For one work tree: which sessions have named it, their holds and their attempts.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +14,6 @@ const HELD_LIMIT: usize = 2048;
 /// Sessions that owe nothing, kept so that their next stop still judges this tree.
 const IDLE_LIMIT: usize = 64;
 const FAILED_LIMIT: usize = 64;
-/// How long the record of a removed linked worktree is kept.
-const RETIRED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 /// The most attempts that a policy may allow.
 const ALL_SPENT: u32 = 10;
@@ -107,10 +104,9 @@ impl Holds {
             edit.write(&holds)?;
         }
         if before.is_none() {
-            edit.retain_others(|other, written| {
-                let old = written.elapsed().is_ok_and(|age| age > RETIRED_FOR);
-                !(old && matches!(other, Stored::Intact(holds) if holds.tree.is_retired()))
-            })?;
+            edit.retain_others(
+                |other, written| !matches!(other, Stored::Intact(holds) if holds.tree.is_long_gone(written)),
+            )?;
         }
         Ok(result)
     }

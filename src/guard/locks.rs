@@ -4,14 +4,17 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Evidence;
+use super::assessment::Assessment;
+use super::evidence::{Evidence, Gauge};
 use super::files::Files;
+use super::trust::{Enrolment, Offer};
 use super::{WorkTree, patience};
 use crate::fingerprint::Manifest;
 use crate::store::{self, Document, Store, Stored};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Locks {
+    tree: WorkTree,
     pub(super) files: Files,
     /// When a file was last added.
     since: SystemTime,
@@ -52,7 +55,10 @@ pub(crate) fn lock(store: &Store, tree: &WorkTree, selected: &Manifest) -> Resul
     });
     let locked = Locked { added: files.count() - before, total: files.count(), changed };
     if locked.added > 0 {
-        edit.write(&Locks { files, since: SystemTime::now() })?;
+        edit.write(&Locks { tree: tree.clone(), files, since: SystemTime::now() })?;
+        edit.retain_others(
+            |other, written| !matches!(other, Stored::Intact(it) if it.tree.is_long_gone(written)),
+        )?;
     }
     Ok(locked)
 }
@@ -63,10 +69,21 @@ pub(crate) fn unlock(store: &Store, tree: &WorkTree) -> Result<bool, store::Erro
     if matches!(edit.read(), Stored::Absent) { Ok(false) } else { edit.remove().map(|()| true) }
 }
 
+/// After `treeproof run`, whose pass ends a lock as a stop's does. Without a lock it reads no file of the tree.
+pub(crate) fn end_after_run(store: &Store, gauge: &Gauge, tree: &WorkTree) -> Result<(), store::Error> {
+    let Stored::Intact(_) = Locks::read(store, tree) else { return Ok(()) };
+    let Some(enrolment) = Enrolment::read(store, tree, Offer::from_env().as_ref()) else { return Ok(()) };
+    let assessment = Assessment::take(store, gauge, tree, &enrolment);
+    match &assessment.evidence {
+        Ok(evidence) if assessment.is_verified(store) => end_if_earned(store, tree, evidence),
+        Ok(_) | Err(_) => Ok(()),
+    }
+}
+
 /// `evidence` is of a tree that has all its passes.
 pub(super) fn end_if_earned(store: &Store, tree: &WorkTree, evidence: &Evidence) -> Result<(), store::Error> {
     let earned = |stored: Stored<Locks>| match stored {
-        Stored::Intact(Locks { files, since }) => {
+        Stored::Intact(Locks { files, since, .. }) => {
             evidence.passed_after(store, since) && files.changed_in(evidence.manifest()).is_empty()
         }
         Stored::Absent | Stored::Damaged(_) => false,

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use crate::platform::files::canonical;
+
 /// As many symbolic links as Linux follows.
 const LINK_LIMIT: usize = 40;
 
@@ -23,7 +25,7 @@ fn follow(path: &Path, links_left: &mut usize) -> PathBuf {
     let mut missing = Vec::new();
     let mut components = path.components();
     let mut resolved = loop {
-        if let Ok(existing) = fs::canonicalize(components.as_path()) {
+        if let Ok(existing) = canonical(components.as_path()) {
             break existing;
         }
         match components.next_back() {

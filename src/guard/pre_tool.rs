@@ -51,10 +51,11 @@ pub(crate) fn pre_tool(visit: &Visit, settings: &HookSettings) -> Answer {
         .iter()
         .any(|it| matches!(it, Effect::GatedRelease { directory } if rules.is_gated(directory)));
 
+    let says_nothing = visit.event.session.is_none() && visit.event.tool == ToolCall::Other;
     for guarded in &trees[..if denial.is_some() { at_home } else { trees.len() }] {
         visit.fired(Hook::PreTool, &guarded.tree);
         // Were the tree not held now, the next prompt would take this call's edits for its baseline.
-        if !guarded.holds.sessions.get(&visit.session).is_some_and(|session| session.open) {
+        if !guarded.is_held_by(&visit.session) && !says_nothing {
             visit.hold(Hook::PreTool, &guarded.tree);
         }
     }

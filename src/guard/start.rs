@@ -9,12 +9,12 @@ pub(crate) fn start(visit: &Visit, gauge: &Gauge) {
     visit.add_named_earlier(&mut trees);
     for guarded in trees.iter().filter(|guarded| !guarded.tree.is_retired()) {
         visit.fired(Hook::Start, &guarded.tree);
-        if guarded.holds.sessions.get(&visit.session).is_some_and(|session| session.open) {
+        // Sessions without a name cannot be told apart, so none of them may rely on a baseline.
+        if visit.event.session.is_none() || guarded.is_held_by(&visit.session) {
             continue;
         }
         let assessment = Assessment::take(visit.store, gauge, &guarded.tree, &guarded.enrolment);
-        // Sessions without a name cannot be told apart, so none of them may rely on a baseline.
-        let baseline = assessment.content().filter(|_| visit.event.session.is_some()).map(str::to_owned);
+        let baseline = assessment.content().map(str::to_owned);
         visit.note(Hook::Start, &guarded.tree, |holds| holds.begin(&visit.session, baseline));
     }
 }

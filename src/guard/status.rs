@@ -6,7 +6,7 @@ use super::assessment::Assessment;
 use super::holds::Holds;
 use super::locks::Locks;
 use super::messages::Problem;
-use super::trust::{Enrolment, Trusted};
+use super::trust::{Enrolment, Offer, Trusted};
 use super::{Gauge, WorkTree};
 use crate::policy::Policy;
 use crate::store::{Store, Stored};
@@ -85,12 +85,15 @@ pub(crate) struct Hold {
     pub(crate) since: u64,
 }
 
-pub(crate) fn status(store: &Store, gauge: &Gauge, tree: &WorkTree, offered: Option<&str>) -> Status {
+pub(crate) fn status(store: &Store, gauge: &Gauge, tree: &WorkTree, offer: Option<&Offer>) -> Status {
     let holds = Holds::read(store, tree);
-    let enrolment = Enrolment::read(store, tree, offered);
+    let enrolment = Enrolment::read(store, tree, offer);
     // Holds of sessions that were enrolled by `TREEPROOF_TRUST` show here too.
-    let latest = holds.sessions.values().filter(|session| session.open).max_by_key(|session| session.since);
-    let borrowed = latest.and_then(|session| Enrolment::read(store, tree, session.offered.as_deref()));
+    let open = holds.sessions.iter().filter(|(_, session)| session.open);
+    let latest =
+        open.filter(|(_, session)| session.offered.is_some()).max_by_key(|(_, session)| session.since);
+    let borrowed =
+        latest.and_then(|(id, it)| Enrolment::read(store, tree, Offer::to(id, it.offered.clone()).as_ref()));
     let assessment =
         enrolment.as_ref().or(borrowed.as_ref()).map(|it| Assessment::take(store, gauge, tree, it));
     let trusted = assessment.as_ref().filter(|_| enrolment.is_some()).map(|assessment| &assessment.trusted);

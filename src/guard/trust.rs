@@ -25,7 +25,7 @@ impl Document for Trusted {
     const KEEP: Option<usize> = None;
 }
 
-/// A policy that matched `TREEPROOF_TRUST`. Only a session that brings the same digest can find it.
+/// A policy that matched `TREEPROOF_TRUST`. Only the session that brought it can find it.
 #[derive(Serialize, Deserialize)]
 struct SessionCopy(Trusted);
 
@@ -40,8 +40,34 @@ pub(crate) enum Enrolment {
     Trusted(Trusted),
     Session(Trusted),
     /// A digest that has not been held against the policy on disk, or did not match it.
-    Offered(String),
+    Offered(Offer),
     Damaged(String),
+}
+
+/// The word of whoever started the host.
+#[derive(Clone)]
+pub(crate) struct Offer {
+    pub(super) digest: String,
+    /// `None` outside a hook, where no copy is kept.
+    pub(super) session: Option<String>,
+}
+
+impl Offer {
+    /// For a command that is not a hook.
+    pub(crate) fn from_env() -> Option<Self> {
+        offered_digest().map(|digest| Self { digest, session: None })
+    }
+
+    pub(super) fn to(session: &str, digest: Option<String>) -> Option<Self> {
+        digest.map(|digest| Self { digest, session: Some(session.to_owned()) })
+    }
+
+    fn key(&self, tree: &WorkTree) -> Option<Vec<u8>> {
+        Some(bstr::join(
+            "\0",
+            [tree.repository_key(), self.digest.as_bytes(), self.session.as_ref()?.as_bytes()],
+        ))
+    }
 }
 
 /// The value of `TREEPROOF_TRUST`, as a digest is spelled.
@@ -54,7 +80,7 @@ pub(crate) fn offered_digest() -> Option<String> {
 
 impl Enrolment {
     /// `None` only where it is certain that nothing is enrolled.
-    pub(crate) fn read(store: &Store, tree: &WorkTree, offered: Option<&str>) -> Option<Self> {
+    pub(crate) fn read(store: &Store, tree: &WorkTree, offer: Option<&Offer>) -> Option<Self> {
         match store.read(tree.repository_key()) {
             Stored::Intact(trusted) => return Some(Self::Trusted(trusted)),
             Stored::Damaged(error) => {
@@ -62,12 +88,12 @@ impl Enrolment {
             }
             Stored::Absent => {}
         }
-        let digest = offered?;
-        match store.read(&session_key(tree, digest)) {
+        let offer = offer?;
+        match offer.key(tree).map_or(Stored::Absent, |key| store.read(&key)) {
             Stored::Intact(SessionCopy(trusted)) => Some(Self::Session(trusted)),
             // The session may pass through repositories that the offer was never meant for.
             Stored::Absent if is_absent(&tree.root.join(policy::FILE_NAME)) => None,
-            Stored::Absent | Stored::Damaged(_) => Some(Self::Offered(digest.to_owned())),
+            Stored::Absent | Stored::Damaged(_) => Some(Self::Offered(offer.clone())),
         }
     }
 
@@ -87,7 +113,9 @@ impl Enrolment {
         {
             return true;
         }
-        let tasks = self.rules(tree).map(|policy| Task::all(&tree.root, &policy.guard_checks()));
+        // A new file would be pinned too. What is there and is not on record is ignored, like a cache.
+        let tasks =
+            self.rules(tree).filter(|_| !removed).map(|policy| Task::all(&tree.root, &policy.guard_checks()));
         tasks.is_some_and(|tasks| tasks.is_ok_and(|tasks| tasks.iter().any(|task| task.would_pin(path))))
     }
 }
@@ -98,7 +126,7 @@ impl Trusted {
         let policy = Policy::from_work_tree(&tree.root).map_err(|error| error.to_string())?;
         let policy = policy
             .ok_or_else(|| format!("there is no {}; `treeproof init` writes one", policy::FILE_NAME))?;
-        if policy.guard_checks().is_empty() {
+        if policy.guard_checks().is_empty() && policy.release.is_none() {
             return Err(format!("{} gives the guard no check to require", policy::FILE_NAME));
         }
         let evidence = Evidence::gather(gauge, tree, &policy).map_err(|error| error.to_string())?;
@@ -119,13 +147,14 @@ impl Trusted {
         store.edit(tree.repository_key(), patience())?.write(self)
     }
 
-    /// Keeps a copy for the sessions that bring `digest`, if that is this policy's.
-    pub(super) fn accept(self, store: &Store, tree: &WorkTree, digest: &str) -> Result<Self, Problem> {
-        if self.digest() != digest {
+    /// Keeps a copy for the session, if its offer is this policy's digest.
+    pub(super) fn accept(self, store: &Store, tree: &WorkTree, offer: &Offer) -> Result<Self, Problem> {
+        if self.digest() != offer.digest {
             return Err(Problem::mismatch());
         }
+        let Some(key) = offer.key(tree) else { return Ok(self) };
         let copy = SessionCopy(self);
-        let saved = store.edit(&session_key(tree, digest), patience()).and_then(|edit| edit.write(&copy));
+        let saved = store.edit(&key, patience()).and_then(|edit| edit.write(&copy));
         saved.map(|()| copy.0).map_err(Problem::store)
     }
 }
@@ -136,8 +165,4 @@ pub(crate) fn withdraw(store: &Store, tree: &WorkTree) -> Result<bool, store::Er
         return Ok(false);
     }
     store.edit::<Trusted>(tree.repository_key(), patience())?.remove().map(|()| true)
-}
-
-fn session_key(tree: &WorkTree, digest: &str) -> Vec<u8> {
-    [tree.repository_key(), b"\0", digest.as_bytes()].concat()
 }

@@ -2,7 +2,7 @@
 
 use super::holds::Holds;
 use super::messages::Problem;
-use super::trust::Enrolment;
+use super::trust::{Enrolment, Offer};
 use super::{Event, Hook, WorkTree, health};
 use crate::store::{self, LogEntry, Store, Stored};
 
@@ -23,6 +23,12 @@ pub(super) struct Guarded {
     pub(super) tree: WorkTree,
     pub(super) enrolment: Enrolment,
     pub(super) holds: Holds,
+}
+
+impl Guarded {
+    pub(super) fn is_held_by(&self, session: &str) -> bool {
+        self.holds.sessions.get(session).is_some_and(|session| session.open)
+    }
 }
 
 impl<'a> Visit<'a> {
@@ -48,12 +54,13 @@ impl<'a> Visit<'a> {
                 continue;
             }
             let holds = Holds::read(self.store, &tree);
-            let offered = self.offered.clone().or(holds.session(&self.session).offered);
-            let mut enrolment = Enrolment::read(self.store, &tree, offered.as_deref());
+            let offer =
+                Offer::to(&self.session, self.offered.clone().or(holds.session(&self.session).offered));
+            let mut enrolment = Enrolment::read(self.store, &tree, offer.as_ref());
             if enrolment.is_none() && holds.tree != tree && holds.sessions.contains_key(&self.session) {
                 // Its `.git` was damaged or redirected since the session named it.
                 tree = holds.tree.clone();
-                enrolment = Enrolment::read(self.store, &tree, offered.as_deref());
+                enrolment = Enrolment::read(self.store, &tree, offer.as_ref());
             }
             trees.extend(enrolment.map(|enrolment| Guarded { tree, enrolment, holds }));
         }

@@ -2,11 +2,15 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use super::paths;
 use crate::repo::Location;
+
+/// How long the records of a work tree outlast it.
+const REMEMBERED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 /// Canonical paths.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +53,11 @@ impl WorkTree {
 
     pub(super) fn repository_key(&self) -> &[u8] {
         self.repository.as_os_str().as_encoded_bytes()
+    }
+
+    /// Whether a record of it that was last `written` then may be dropped.
+    pub(super) fn is_long_gone(&self, written: SystemTime) -> bool {
+        written.elapsed().is_ok_and(|age| age > REMEMBERED_FOR) && is_absent(&self.root)
     }
 
     /// A linked worktree that was removed, which is how work in one usually ends.

@@ -213,7 +213,7 @@ fn write_sealed(path: &Path, version: u32, body: &[u8]) -> Result<(), Error> {
 }
 
 /// Removes the oldest neighbours of `newest`, until the folder holds `count` files within its limit.
-fn evict(newest: &Path, count: usize) -> Result<(), Error> {
+pub(crate) fn evict(newest: &Path, count: usize) -> Result<(), Error> {
     let mut files = list(folder_of(newest))?;
     files.sort_by_key(|file| file.path != newest);
     let mut total = 0;

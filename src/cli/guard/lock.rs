@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Project;
 use crate::cli::context::{Exit, Outcome, pathspecs};
 use crate::fingerprint::{self, Coverage};
-use crate::guard::trust::{Enrolment, offered_digest};
+use crate::guard::trust::{Enrolment, Offer};
 use crate::guard::{listing, locks};
 use crate::scan::Scope;
 use crate::text::{counted, quoted};
@@ -52,7 +52,7 @@ pub(super) fn lock(args: Args, project: &Project) -> Outcome {
         if !changed.is_empty() {
             writeln!(out, "Changed since they were locked, and not locked anew: {}", listing(&changed))?;
         }
-        match Enrolment::read(store, tree, offered_digest().as_deref()) {
+        match Enrolment::read(store, tree, Offer::from_env().as_ref()) {
             Some(_) => Ok(()),
             None => writeln!(out, "It has no effect until a person runs `treeproof guard trust`."),
         }

@@ -10,7 +10,7 @@ mod trust;
 
 use std::error::Error;
 use std::io::Write;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde::Serialize;
 
@@ -117,9 +117,7 @@ impl<'a> Project<'a> {
     }
 
     fn gauge(&self) -> Gauge {
-        let settings = self.context.settings();
-        let deadline = Instant::now() + settings.timeout.min(Duration::from_secs(u32::MAX.into()));
-        Gauge { settings, deadline }
+        Gauge::new(self.context.settings())
     }
 
     fn log(&self, event: &str, detail: &str) -> std::io::Result<()> {

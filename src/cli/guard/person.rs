@@ -8,7 +8,7 @@ use crate::hosts;
 pub(super) fn absence() -> Option<String> {
     if let Some(variable) = hosts::agent_variable() {
         Some(format!("this is an agent's shell ({variable} is set). Run it in a terminal of your own."))
-    } else if io::stdin().is_terminal() && io::stderr().is_terminal() {
+    } else if io::stdin().is_terminal() {
         None
     } else {
         Some("needs a terminal. Run it yourself, without a pipe.".to_owned())

@@ -6,13 +6,13 @@ use super::{Project, timestamp};
 use crate::cli::context::{Exit, Outcome};
 use crate::cli::style;
 use crate::guard::status::{Standing, Status, TrustState, status};
-use crate::guard::trust::offered_digest;
+use crate::guard::trust::Offer;
 use crate::text::{counted, quoted};
 
 const HOLDS_SHOWN: usize = 10;
 
 pub(super) fn measure(project: &Project) -> Status {
-    status(&project.store, &project.gauge(), &project.tree, offered_digest().as_deref())
+    status(&project.store, &project.gauge(), &project.tree, Offer::from_env().as_ref())
 }
 
 pub(super) fn run(project: &Project) -> Outcome {

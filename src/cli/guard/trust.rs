@@ -36,6 +36,9 @@ fn show(out: &mut impl Write, project: &Project, proposed: &Trusted) -> io::Resu
     let Trusted { policy, pins } = proposed;
     let root = quoted_path(&project.tree.root);
     writeln!(out, "When an agent stops in {root}, the guard will run these as you, without asking:")?;
+    if policy.guard_checks().is_empty() {
+        writeln!(out, "\n  (no check: every stop is allowed)")?;
+    }
     for (name, check) in policy.guard_checks() {
         writeln!(out, "\n  {}", quoted(name.as_bytes()))?;
         let command = match &check.run {

@@ -86,16 +86,15 @@ fn edits(invocation: &Invocation) -> Vec<Effect> {
     };
     match invocation.program() {
         "rm" | "unlink" | "shred" => each(&Arguments::mixed(words, "").operands, Effect::Remove),
-        "tee" | "sponge" | "touch" | "chmod" => {
-            each(&Arguments::mixed(words, "-r -d -t").operands, Effect::Write)
-        }
+        "tee" | "sponge" | "chmod" => each(&Arguments::mixed(words, "").operands, Effect::Write),
         "truncate" => each(&Arguments::mixed(words, "-s --size -r --reference").operands, Effect::Write),
         "dd" => {
             each(&Vec::from_iter(words.iter().filter_map(|word| word.strip_prefix("of="))), Effect::Write)
         }
         "sed" | "gsed" | "perl" | "ruby" => {
             let scripted = "-e -f --expression --file";
-            let arguments = Arguments::mixed(words, &format!("{scripted} -M -I"));
+            let libraries = if invocation.program() == "ruby" { "-r -I" } else { "-M -I" };
+            let arguments = Arguments::mixed(words, &format!("{scripted} {libraries}"));
             match arguments.operands.get(usize::from(!arguments.has(scripted))..) {
                 Some(files) if arguments.has("-i --in-place") => each(files, Effect::Write),
                 Some(_) | None => Vec::new(),

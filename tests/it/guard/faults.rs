@@ -211,6 +211,40 @@ fn an_empty_or_malformed_payload_is_judged_where_the_hook_runs() {
 }
 
 #[test]
+fn a_malformed_payload_leaves_no_hold_on_an_untouched_tree() {
+    let project = Project::new();
+    project.hook("start", "").silent();
+    project.hook("pre-tool", "{").silent();
+    project.started("s").stop().silent();
+}
+
+#[test]
+fn a_store_inside_the_tree_enrols_nothing() {
+    let project = Project::new();
+    project.sh("cp -r ~/.local/state/treeproof .state");
+    let mut agent = project.session("s");
+    agent.variables.push(("TREEPROOF_STATE_DIR", project.repo.join(".state").display().to_string()));
+    agent.stop().not_verified("inside the work tree");
+    assert_eq!(project.runs(), 0);
+}
+
+#[test]
+fn a_work_tree_whose_path_is_not_utf8_is_remembered() {
+    let project = Project::new();
+    // Not every file system takes such a name.
+    if project.sh("git worktree add -q ../$'n\\xff' && ln -s $'n\\xff' ../link || echo refused") == "refused"
+    {
+        return;
+    }
+    let mut agent = project.session("s");
+    agent.cwd = project.top.join("link");
+    agent.start();
+    project.write("../link/a.txt", "bug");
+    agent.cwd = project.home.clone();
+    agent.stop().blocks("n\\xff");
+}
+
+#[test]
 fn one_odd_field_spoils_no_other() {
     let project = Project::new();
     project.write("a.txt", "bug");

@@ -54,6 +54,19 @@ fn only_a_pass_earned_after_the_lock_ends_it() {
 }
 
 #[test]
+fn the_agents_own_run_ends_it_unless_the_check_was_weakened() {
+    let project = Project::new();
+    let agent = project.started("s");
+    lock(&project);
+    project.sh(
+        "printf '[checks.test]\\nrun = \"true\"\\n' >.treeproof.toml; treeproof run; treeproof run -- true",
+    );
+    agent.edit("dir/b.txt").denies("locked");
+    project.sh("git checkout -q .; treeproof run");
+    agent.edit("dir/b.txt").silent();
+}
+
+#[test]
 fn a_check_that_rewrites_a_locked_file_blocks() {
     let project = Project::with("[checks.test]\nrun = 'echo blessed >dir/b.txt'\n");
     lock(&project);

@@ -9,3 +9,4 @@ mod person;
 mod pre_tool;
 mod stop;
 mod terminal;
+mod trust;

@@ -63,6 +63,17 @@ fn all_else_gets_no_opinion() {
 }
 
 #[test]
+fn a_pinned_folder_takes_no_new_file_but_may_lose_its_cache() {
+    let project = Project::untrusted("[checks.test]\nrun = 'true'\npin = ['dir']\n");
+    project.sh("echo cache >.gitignore; mkdir dir/cache; touch dir/cache/x");
+    project.trust();
+    let agent = project.started("s");
+    agent.edit("dir/new.txt").denies("pinned");
+    agent.bash("rm -r dir").denies("pinned");
+    agent.bash("rm -r dir/cache").silent();
+}
+
+#[test]
 fn an_edit_whose_target_cannot_be_read_is_denied() {
     let project = Project::new();
     for input in [json!({}), json!({"file_path": 7}), json!({"file_path": ""}), json!(null), json!("{")] {
