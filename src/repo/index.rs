@@ -77,6 +77,10 @@ impl Index {
         if (start + path.len()) as u64 > limits::PATH_BYTES {
             return Err(Limit::PathBytes);
         }
+        // Doubling could ask for twice the limit.
+        if self.names.capacity() < start + path.len() {
+            self.names.reserve_exact(start.max(path.len()).min(limits::PATH_BYTES as usize - start));
+        }
         self.names.extend_from_slice(path);
         self.entries.push(IndexEntry { name: (start as u32, self.names.len() as u32), ..entry });
         Ok(())
