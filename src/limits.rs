@@ -32,7 +32,7 @@ pub(crate) enum Limit {
     RepositoryDepth,
     #[error("over the limit of 100 MiB for a rule or config file")]
     RuleFileBytes,
-    #[error("over the limit of 1,000,000 rules in a rule or config file")]
+    #[error("over the limit of 1,000,000 words in a rule or config file")]
     Rules,
     #[error("over the limit of 10 levels or 1,000 files of config includes")]
     Includes,
@@ -53,7 +53,12 @@ pub(crate) enum Limit {
 /// Refuses a rule or config file whose parsed form would be many times its size.
 pub(crate) fn check_rule_count(text: &[u8]) -> Result<(), Limit> {
     let is_rule = |line: &&[u8]| !matches!(line.trim_ascii_start().first(), None | Some(b'#' | b';'));
-    if text.len() > RULES && text.split(|&byte| byte == b'\n').filter(is_rule).nth(RULES).is_some() {
+    // One line can hold any number of attributes or config sections.
+    let mut words = bstr::ByteSlice::lines(text)
+        .filter(is_rule)
+        .flat_map(|line| line.split(|&byte| byte.is_ascii_whitespace() || byte == b']'))
+        .filter(|word| !word.is_empty());
+    if text.len() > RULES && words.nth(RULES).is_some() {
         return Err(Limit::Rules);
     }
     Ok(())
