@@ -33,6 +33,11 @@ pub(crate) enum Error {
 }
 
 impl Error {
+    /// Whether a file could not be read, as opposed to one that is absent or holds the wrong thing.
+    pub(crate) fn is_failed_read(&self) -> bool {
+        matches!(self, Self::Io { source, .. } if !super::file::is_absence(source))
+    }
+
     pub(super) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }
     }

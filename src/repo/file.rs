@@ -13,11 +13,13 @@ use crate::text::quoted_path;
 pub(super) fn present<T>(path: &Path, attempt: io::Result<T>) -> Result<Option<T>> {
     match attempt {
         Ok(found) => Ok(Some(found)),
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
+        Err(error) if is_absence(&error) => Ok(None),
         Err(error) => Err(Error::io(path)(error)),
     }
+}
+
+pub(super) fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 pub(super) fn open(path: &Path) -> Result<Option<(File, FileState)>> {

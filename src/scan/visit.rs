@@ -171,8 +171,14 @@ impl Visit {
         }
         // One that cannot be shown to be our own is measured like any other.
         let outer = self.checkout.repo.location();
-        let is_own =
-            matches!(self.locate(walk).and_then(|inner| inner.is_linked_worktree_of(outer)), Ok(true));
+        let is_own = match self.locate(walk).and_then(|inner| inner.is_linked_worktree_of(outer)) {
+            Ok(is_own) => is_own,
+            Err(error) if error.is_failed_read() => {
+                walk.worker().gap(Gap::repository(&self.path, &error));
+                false
+            }
+            Err(_) => false,
+        };
         if let (Some(lens), Some(standing)) = (&walk.compare, self.compare.take())
             && !lens.scope.excludes(self.name())
         {
