@@ -3,9 +3,14 @@
 #![allow(clippy::unwrap_used)]
 
 mod check;
+mod damage;
+mod differential;
 mod guard;
 mod library;
+mod limits;
+mod properties;
 mod run;
 mod sandbox;
 mod saved;
 mod stamp;
+mod system_calls;
