@@ -6,6 +6,8 @@ mod check;
 #[doc(hidden)]
 pub mod cli;
 mod fingerprint;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 #[cfg(feature = "cli")]
 mod guard;
 #[cfg(feature = "cli")]

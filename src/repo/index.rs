@@ -87,7 +87,7 @@ impl Index {
     }
 
     /// Applies the changing half of a split index to this, its shared half.
-    fn amended_by(mut self, changes: &Self, bitmaps: &[u8]) -> io::Result<Self> {
+    pub(super) fn amended_by(mut self, changes: &Self, bitmaps: &[u8]) -> io::Result<Self> {
         let mut changed = changes.entries.iter();
         if !bitmaps.is_empty() {
             let broken = || malformed("its link does not fit the shared index");
@@ -157,7 +157,7 @@ impl Index {
         Ok(())
     }
 
-    fn validate(&self) -> io::Result<()> {
+    pub(super) fn validate(&self) -> io::Result<()> {
         if !self.entries.is_sorted_by(|earlier, later| self.key(earlier) < self.key(later)) {
             return Err(malformed("its entries are repeated or out of order"));
         }

@@ -8,6 +8,8 @@ mod config;
 mod error;
 mod file;
 mod format;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod history;
 mod includes;
 mod index;

@@ -9,6 +9,8 @@ mod compare;
 mod content;
 mod convert;
 mod event;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 mod gap;
 mod ignore;
 mod ignore_list;
