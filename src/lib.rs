@@ -15,6 +15,8 @@ mod hosts;
 mod limits;
 mod platform;
 pub mod policy;
+#[cfg(feature = "cli")]
+mod release;
 mod repo;
 #[cfg(feature = "cli")]
 mod run;

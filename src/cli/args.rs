@@ -28,6 +28,10 @@ pub(super) enum Command {
     Status(super::status::Args),
     Guard(super::guard::Args),
     Hook(super::hook::Args),
+    Gate(super::gate::Args),
+    Tag(super::tag::Args),
+    Prove(super::prove::Args),
+    Verify(super::verify::Args),
 }
 
 impl Command {
@@ -41,6 +45,10 @@ impl Command {
             Self::Status(args) => super::status::run(args, context),
             Self::Guard(args) => super::guard::run(args, context),
             Self::Hook(args) => super::hook::run(args, context),
+            Self::Gate(args) => super::gate::run(args, context),
+            Self::Tag(args) => super::tag::run(args, context),
+            Self::Prove(args) => super::prove::run(args, context),
+            Self::Verify(args) => super::verify::run(args, context),
         }
     }
 }

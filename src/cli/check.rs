@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use super::context::{Context, Exit, Outcome, pathspecs};
 use super::findings::write_findings;
+use super::github::{self, Format};
 use super::style::{self, DIM, GREEN, RED};
 use crate::text::{counted, quoted};
 use crate::{Allowance, CheckOptions, Report, Verdict};
@@ -34,6 +35,9 @@ pub(super) struct Args {
     /// Show each change of content as a unified diff, even where `git diff` would not
     #[arg(long)]
     diff: bool,
+    /// How to report
+    #[arg(long, value_name = "FORMAT", default_value = "text", conflicts_with = "json")]
+    format: Format,
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Outcome {
@@ -45,10 +49,13 @@ pub(super) fn run(args: Args, context: &Context) -> Outcome {
         ignored: args.ignored,
         exact: args.exact,
         diff: args.diff,
-        stop_early: context.common.quiet && !context.common.json,
+        stop_early: context.common.quiet && !context.common.json && args.format == Format::Text,
     };
     let report = crate::check(context.directory(), &options, &context.settings());
-    context.report(&report, |out| write_report(out, &report))?;
+    match args.format {
+        Format::Text => context.report(&report, |out| write_report(out, &report))?,
+        Format::Github => github::publish(&github::Step::of_check(&report))?,
+    }
     Ok(report.verdict.into())
 }
 

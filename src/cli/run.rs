@@ -129,7 +129,7 @@ pub(super) fn named_tasks(root: &Path, names: &[String]) -> Result<Vec<Task>, Bo
     Ok(Task::all(root, &checks)?)
 }
 
-pub(super) fn output(context: &Context) -> Output {
+fn output(context: &Context) -> Output {
     match (context.common.quiet, context.common.json) {
         (true, _) => Output::Capture,
         (false, true) => Output::StreamToStderr,

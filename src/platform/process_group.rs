@@ -70,6 +70,14 @@ impl Drop for ProcessGroup {
     }
 }
 
+/// Asks one process to end, where the system can ask.
+pub(crate) fn terminate(child: &mut std::process::Child) -> io::Result<()> {
+    #[cfg(unix)]
+    return ChildWrapper::signal(child, signal_hook::consts::SIGTERM);
+    #[cfg(windows)]
+    return std::process::Child::kill(child);
+}
+
 /// The command that has the system's shell run `script`.
 pub(crate) fn shell(script: &str) -> Command {
     #[cfg(unix)]

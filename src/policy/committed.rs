@@ -16,8 +16,10 @@ pub(crate) struct Committed {
 
 impl Committed {
     pub(crate) fn read(repo: &Repo) -> Result<Self, Gap> {
-        let damaged = |error| Gap::repository(b"", &error);
-        let commit = repo.head().map_err(damaged)?;
+        Self::at(repo, repo.head().map_err(damaged)?)
+    }
+
+    pub(crate) fn at(repo: &Repo, commit: Option<ObjectId>) -> Result<Self, Gap> {
         let text =
             commit.map(|commit| repo.committed_file(commit, FILE_NAME)).transpose().map_err(damaged)?;
         let policy = text.flatten().map_or_else(|| Ok(Policy::default()), |text| Policy::parse(&text));
@@ -31,6 +33,10 @@ impl Committed {
         options.allow.extend(&standing.allow);
         Ok(Options { scope: options.scope.over(scope), policy_commit: self.commit, ..options })
     }
+}
+
+fn damaged(error: crate::repo::Error) -> Gap {
+    Gap::repository(b"", &error)
 }
 
 fn invalid(error: impl std::fmt::Display) -> Gap {

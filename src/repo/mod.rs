@@ -3,6 +3,8 @@
 //! It is built from gix's parsers and never opens a `gix::Repository`, which would obey
 //! `gitoxide.*` keys, apply replace refs and skip a damaged `.git`.
 
+#[cfg(feature = "cli")]
+mod ancestry;
 mod binary;
 mod config;
 mod error;
@@ -28,6 +30,8 @@ use std::sync::Arc;
 pub(crate) use gix::ObjectId;
 use gix::hash::Kind as HashKind;
 
+#[cfg(feature = "cli")]
+pub(crate) use ancestry::{AnnotatedTag, Reach};
 use config::Config;
 pub(crate) use error::Error;
 use error::Result;

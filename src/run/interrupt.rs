@@ -1,11 +1,14 @@
 //! Ctrl-C and SIGTERM, held off while there is a child to stop or wait for.
 
 use std::io;
+use std::process::{Child, ExitStatus};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
+
+use crate::platform::process_group::terminate;
 
 struct Flags {
     fatal: Arc<AtomicBool>,
@@ -32,7 +35,15 @@ impl Interrupts {
         Ok(Self(flags))
     }
 
-    pub(crate) fn received(&self) -> Option<i32> {
+    /// Waits for a child in our own process group. The terminal sends it Ctrl-C, and SIGTERM is passed on.
+    pub(crate) fn wait_for(self, mut child: Child) -> io::Result<ExitStatus> {
+        match super::process::wait(|| child.try_wait(), || self.received() == Some(SIGTERM))? {
+            Some(status) => Ok(status),
+            None => terminate(&mut child).and_then(|()| child.wait()),
+        }
+    }
+
+    pub(super) fn received(&self) -> Option<i32> {
         Some(self.0.received.load(SeqCst) as i32).filter(|signal| *signal != 0)
     }
 }

@@ -71,7 +71,7 @@ fn supervise(command: Command, deadline: Option<Instant>) -> io::Result<Ending> 
     let interrupts = Interrupts::catch()?;
     let mut group = ProcessGroup::spawn(command)?;
     let late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
-    let status = wait(&mut group, || interrupts.received().is_some() || late())?;
+    let status = wait(|| group.try_wait(), || interrupts.received().is_some() || late())?;
     let (ending, signal) = match (interrupts.received(), status) {
         (Some(signal), _) => (Ending::Interrupted, signal),
         (None, Some(status)) => return Ok(Ending::Exited(status)),
@@ -80,15 +80,18 @@ fn supervise(command: Command, deadline: Option<Instant>) -> io::Result<Ending> 
     // If the request fails, the kill that follows is all there is to do.
     if group.ask_to_stop(signal).is_ok() {
         let asked = Instant::now();
-        wait(&mut group, || asked.elapsed() >= GRACE)?;
+        wait(|| group.try_wait(), || asked.elapsed() >= GRACE)?;
     }
     Ok(ending)
 }
 
-fn wait(group: &mut ProcessGroup, give_up: impl Fn() -> bool) -> io::Result<Option<ExitStatus>> {
+pub(super) fn wait(
+    mut poll: impl FnMut() -> io::Result<Option<ExitStatus>>,
+    give_up: impl Fn() -> bool,
+) -> io::Result<Option<ExitStatus>> {
     let mut pause = Duration::from_micros(500);
     loop {
-        let status = group.try_wait()?;
+        let status = poll()?;
         if status.is_some() || give_up() {
             return Ok(status);
         }

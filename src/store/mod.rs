@@ -2,7 +2,6 @@
 //!
 //! A reader takes no lock and writes nothing. A writer replaces a whole file by renaming, under a lock
 //! that the system drops when its process dies.
-#![allow(dead_code, unused_imports)]
 
 mod document;
 mod lock;
@@ -17,7 +16,7 @@ use std::{env, io};
 
 pub(crate) use document::{Document, Edit, Stored, evict};
 pub(crate) use lock::Lock;
-pub(crate) use log::{Log, LogEntry};
+pub(crate) use log::LogEntry;
 pub(crate) use saved::SavedName;
 
 use crate::platform::files::canonical;

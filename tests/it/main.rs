@@ -9,6 +9,7 @@ mod guard;
 mod library;
 mod limits;
 mod properties;
+mod release;
 mod run;
 mod sandbox;
 mod saved;
