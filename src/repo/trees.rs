@@ -91,6 +91,10 @@ impl Tree {
         Ok(Self { id, data, subtrees, entry_count })
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.entry_count as usize
+    }
+
     /// In the order of the index.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&[u8], Item)> {
         TreeRefIter::from_bytes(&self.data, self.id.kind()).map(|entry| {

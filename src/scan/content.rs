@@ -85,7 +85,8 @@ impl<'a> Content<'a> {
         mut take: impl FnMut(&[u8], bool) -> ControlFlow<()>,
     ) -> Result<bool, ReadError> {
         self.start()?;
-        let mut hasher = (self.wants_hash && self.hash.is_none()).then(blake3::Hasher::new);
+        let wants_hash = self.wants_hash && self.hash.is_none();
+        let mut hasher = None;
         loop {
             let piece = &self.buffer[..self.held.1];
             let end = self.held.0 + piece.len() as u64;
@@ -93,8 +94,11 @@ impl<'a> Content<'a> {
             if take(piece, is_last).is_break() {
                 return Ok(false);
             }
-            if let Some(hasher) = &mut hasher {
-                hasher.update(piece);
+            if wants_hash && is_last && hasher.is_none() {
+                // In one call, more of a small file goes through vector lanes.
+                self.hash = Some(blake3::hash(piece).into());
+            } else if wants_hash {
+                let hasher = hasher.get_or_insert_with(blake3::Hasher::new).update(piece);
                 self.hash = is_last.then(|| hasher.finalize().into());
             }
             if is_last {

@@ -3,8 +3,6 @@
 //! Each path is put to two sets of rules: all that Git reads, and only those that count.
 //! It is ignored if both hide it, and locally ignored if only Git's do.
 
-use std::sync::Arc;
-
 use super::checkout::Checkout;
 use super::gap::Gap;
 use super::ignore_list::{IgnoreList, Rule};
@@ -57,7 +55,7 @@ pub(super) struct OuterIgnores {
 impl OuterIgnores {
     fn load(checkout: &Checkout) -> Result<Self, Gap> {
         let list = |which, name: &str| match checkout.repo.rules(which) {
-            Ok(text) => Ok(Some(Arc::new(IgnoreList::parse(text, name, checkout.prefix.len())))),
+            Ok(text) => Ok(IgnoreList::parse(text, name, checkout.prefix.len())),
             Err(error) => Err(Gap::repository(&checkout.prefix, &error)),
         };
         let excludes_file = Stack::EMPTY.with(list(RuleFile::ExcludesFile, "core.excludesFile")?);
@@ -146,16 +144,16 @@ impl Ignores {
     fn add_gitignore(&mut self, place: &Place, lens: &Lens) -> Result<(), Gap> {
         let file = &place.gitignore;
         let path = place.path_of(file);
-        let parse = |text| Arc::new(IgnoreList::parse(text, &quoted(&path).to_string(), place.path.len()));
+        let parse = |text| IgnoreList::parse(text, &quoted(&path).to_string(), place.path.len());
         let read_by_git = match place.read_from_disk(file)? {
             // A sparse checkout may leave it out.
-            None if file.is_skipped => place.read_from_commit(file)?.map(parse),
-            on_disk => on_disk.map(parse),
+            None if file.is_skipped => place.read_from_commit(file)?.and_then(parse),
+            on_disk => on_disk.and_then(parse),
         };
         self.git.lists = self.git.lists.with(read_by_git.clone());
         // A file's rules count only if the measurement would notice a change to that file.
         let counted = if !lens.scope.contains(&path) {
-            place.read_from_commit(file)?.map(parse)
+            place.read_from_commit(file)?.and_then(parse)
         } else {
             read_by_git
                 .filter(|_| file.is_tracked || self.git.hides(Subject::new(&path, &place.checkout)).is_none())

@@ -102,8 +102,8 @@ impl Place {
 pub(super) struct Subject<'a> {
     path: &'a [u8],
     name_start: usize,
-    pub(super) is_directory: bool,
-    pub(super) case: Case,
+    is_directory: bool,
+    case: Case,
 }
 
 impl<'a> Subject<'a> {
@@ -114,14 +114,14 @@ impl<'a> Subject<'a> {
         Self { path, name_start: path.rfind_byte(b'/').map_or(0, |slash| slash + 1), is_directory, case }
     }
 
-    pub(super) fn name(&self) -> &'a [u8] {
-        &self.path[self.name_start..]
+    pub(super) fn below(&self, base: usize) -> &'a [u8] {
+        &self.path[base..]
     }
 
     /// `base` is the length of the path of the directory that the pattern speaks from.
     pub(super) fn matches(&self, pattern: &Pattern, base: usize) -> bool {
         pattern.matches_repo_relative_path(
-            self.path[base..].as_bstr(),
+            self.below(base).as_bstr(),
             (self.name_start > base).then(|| self.name_start - base),
             Some(self.is_directory),
             self.case,

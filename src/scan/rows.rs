@@ -5,6 +5,7 @@ use std::io;
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use rayon::prelude::*;
 
 use super::checkout::Checkout;
 use crate::limits::{self, Limit};
@@ -53,6 +54,33 @@ impl Row {
     }
 }
 
+/// In a directory with this many entries, lining up is itself worth sharing between threads.
+pub(super) const MANY: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Listing {
+    names: Vec<u8>,
+    entries: Vec<(Range<u32>, DiskKind)>,
+}
+
+impl Listing {
+    pub(super) fn read(directory: &Dir) -> io::Result<Self> {
+        let mut listing = Self::default();
+        directory.list(|name, kind| listing.push(name, kind).map_err(io::Error::other))?;
+        Ok(listing)
+    }
+
+    fn push(&mut self, name: &[u8], kind: DiskKind) -> Result<(), Limit> {
+        if self.entries.len() as u64 == limits::PATHS {
+            return Err(Limit::Paths);
+        }
+        let start = self.names.len() as u32;
+        self.names.extend_from_slice(name);
+        self.entries.push((start..self.names.len() as u32, kind));
+        Ok(())
+    }
+}
+
 /// The tracked rows come first, sorted by name; the untracked ones follow in the order of the listing.
 #[derive(Default)]
 pub(super) struct Rows {
@@ -69,7 +97,7 @@ impl Rows {
         staged: Range<u32>,
         skip: usize,
     ) -> Self {
-        let mut rows = Self::default();
+        let mut rows = Self { rows: Vec::with_capacity(tree.map_or(0, Tree::len)), ..Self::default() };
         for (name, item) in tree.into_iter().flat_map(Tree::entries) {
             rows.push(name).committed = Some(item);
         }
@@ -105,25 +133,19 @@ impl Rows {
         rows
     }
 
-    /// After an error, no row says anything of the disk.
-    pub(super) fn add_listing(&mut self, directory: &Dir, folding: Folding) -> io::Result<()> {
-        let listed = directory.list(|name, kind| self.add_listed(name, kind));
-        if listed.is_err() {
-            self.rows.truncate(self.tracked);
-            self.rows.iter_mut().for_each(|row| row.disk = None);
-        } else if folding.case || folding.unicode {
+    pub(super) fn add_listing(&mut self, listing: &Listing, folding: Folding) {
+        let name = |range| &listing.names[wide(range)];
+        let entries = listing.entries.par_iter().with_min_len(MANY);
+        let positions: Vec<_> = entries.map(|(range, _)| self.position(name(range))).collect();
+        for ((range, kind), position) in listing.entries.iter().zip(positions) {
+            match position {
+                Some(position) => self.rows[position].disk = Some(*kind),
+                None => self.push(name(range)).disk = Some(*kind),
+            }
+        }
+        if folding.case || folding.unicode {
             self.fold(folding);
         }
-        listed
-    }
-
-    fn add_listed(&mut self, name: &[u8], kind: DiskKind) -> io::Result<()> {
-        match self.position(name) {
-            Some(position) => self.rows[position].disk = Some(kind),
-            None if self.rows.len() as u64 >= limits::PATHS => return Err(io::Error::other(Limit::Paths)),
-            None => self.push(name).disk = Some(kind),
-        }
-        Ok(())
     }
 
     /// On a file system that folds names, a file may be listed in another spelling than Git tracks it in.
@@ -223,10 +245,11 @@ mod tests {
             rows.push(name.as_bytes());
         }
         rows.sort();
+        let mut listing = Listing::default();
         for name in listed {
-            rows.add_listed(name.as_bytes(), DiskKind::File).unwrap();
+            listing.push(name.as_bytes(), DiskKind::File).unwrap();
         }
-        rows.fold(folding);
+        rows.add_listing(&listing, folding);
         rows.rows
             .iter()
             .map(|row| (rows.name(row).to_str().unwrap().to_owned(), row.disk.is_some()))

@@ -14,7 +14,7 @@ use super::gap::Gap;
 use super::ignore::Standing;
 use super::lens::Lens;
 use super::place::{Place, RuleFile};
-use super::rows::{Row, Rows};
+use super::rows::{self, Listing, Row, Rows};
 use super::settle::Directory;
 use super::walk::{Walk, Worker};
 use crate::limits::{self, Limit};
@@ -120,8 +120,19 @@ impl Visit {
             Err(error) => return walk.worker().gap(Gap::repository(&self.path, error)),
         };
         let skip = self.path.len() - checkout.prefix.len();
-        let mut rows = Rows::tracked(tree, checkout.index.as_ref().ok(), self.staged.clone(), skip);
-        let opened = self.list(walk, &mut rows);
+        let tracked = || Rows::tracked(tree, checkout.index.as_ref().ok(), self.staged.clone(), skip);
+        let list = || (self.presence == Presence::There).then(|| list(&walk.top, self.name())).transpose();
+        let is_large = tree.is_some_and(|tree| tree.len() >= rows::MANY);
+        let (listed, mut rows) = if is_large { rayon::join(list, tracked) } else { (list(), tracked()) };
+        let listed = listed.unwrap_or_else(|error| {
+            walk.worker().gap(Gap::io(&self.path, error));
+            self.presence = Presence::Unseen;
+            None
+        });
+        let opened = listed.map(|(opened, listing)| {
+            rows.add_listing(&listing, checkout.repo.traits().folding);
+            opened
+        });
         let has_git_entry = !matches!(self.role, Role::Tracked) && rows.remove_git_entry();
         match &self.role {
             Role::Submodule(_) | Role::Untracked if has_git_entry => {
@@ -146,22 +157,6 @@ impl Visit {
             return walk.worker().gap(gap);
         }
         self.hand_out(rows, opened, walk, tasks);
-    }
-
-    fn list<C: Consumer>(&mut self, walk: &Walk<C>, rows: &mut Rows) -> Option<Dir> {
-        if self.presence != Presence::There {
-            return None;
-        }
-        let folding = self.checkout.repo.traits().folding;
-        let opened = walk.top.descend(self.name());
-        match opened.and_then(|opened| rows.add_listing(&opened, folding).map(|()| opened)) {
-            Ok(opened) => Some(opened),
-            Err(error) => {
-                walk.worker().gap(Gap::io(&self.path, error));
-                self.presence = Presence::Unseen;
-                None
-            }
-        }
     }
 
     /// Reports an untracked repository as a whole, and says whether anything is left to do in it.
@@ -292,4 +287,10 @@ impl Visit {
     fn name(&self) -> &[u8] {
         self.path.strip_suffix(b"/").unwrap_or(b"")
     }
+}
+
+fn list(top: &Dir, path: &[u8]) -> std::io::Result<(Dir, Listing)> {
+    let opened = top.descend(path)?;
+    let listing = Listing::read(&opened)?;
+    Ok((opened, listing))
 }

@@ -30,6 +30,8 @@ pub(super) struct Walk<C> {
     path_bytes: AtomicU64,
 }
 
+/// Aligned so that two threads never write to one cache line.
+#[repr(align(128))]
 pub(super) struct Worker<C> {
     consumer: C,
     signals: Arc<Signals>,
