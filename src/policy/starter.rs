@@ -155,7 +155,8 @@ impl Project<'_> {
             Some(folder) if !pytest => format!("{python} -m unittest discover -s {folder}"),
             Some(_) | None => format!("{python} -m pytest"),
         };
-        Ok(Some(Suggestion::new("python", &run, &[], &["PYTHONPATH", "PYTEST_ADDOPTS"])))
+        // A folder named .env is a virtual environment.
+        Ok(Some(Suggestion::new("python", &run, &[":!.env/"], &["PYTHONPATH", "PYTEST_ADDOPTS"])))
     }
 
     /// The folder of tests, if each of them is written for unittest. That runner would pass over any other.

@@ -90,6 +90,12 @@ struct Reading {
     ground: Option<Ground>,
 }
 
+impl Reading {
+    fn groundless(report: Report) -> Self {
+        Self { conditions: vec![work_tree::clean(&report)], report, ground: None }
+    }
+}
+
 struct Ground {
     repo: Repo,
     commit: Commit,
@@ -145,10 +151,7 @@ impl Gate<'_> {
     }
 
     fn read(&self, options: Options) -> Reading {
-        self.try_read(&options).unwrap_or_else(|gap| {
-            let report = Report::unmeasured(&options, gap);
-            Reading { conditions: vec![work_tree::clean(&report)], report, ground: None }
-        })
+        self.try_read(&options).unwrap_or_else(|gap| Reading::groundless(Report::unmeasured(&options, gap)))
     }
 
     fn try_read(&self, given: &Options) -> Result<Reading, Gap> {
@@ -157,7 +160,7 @@ impl Gate<'_> {
         let committed = Committed::read(&repo)?;
         let options = committed.apply(&repo, Options { scope, ..given.clone() })?;
         let Committed { commit: Some(commit), policy } = committed else {
-            return Err(Gap::new(b"", crate::scan::GapKind::Argument, "there is no commit yet"));
+            return Ok(Reading::groundless(check::measure(&repo, &options, &self.settings)));
         };
         let commit = repo.commit(commit).map_err(damaged)?;
         let (tasks, misdefined) = match Task::all(&repo.location().root, &policy.release_checks()) {

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, io};
 
-pub(crate) use document::{Document, Edit, Stored, evict};
+pub(crate) use document::{Document, Stored, evict};
 pub(crate) use lock::Lock;
 pub(crate) use log::LogEntry;
 pub(crate) use saved::SavedName;

@@ -17,6 +17,7 @@ fn without_a_policy_it_asks_for_a_clean_tree() {
     sandbox.treeproof(&["gate", "--allow", "index-flags", "--", "touch", "../ran"]).exits(1).says("a.txt");
     assert!(!sandbox.top.join("ran").exists());
     assert_eq!(Sandbox::empty().treeproof(&["gate", "--json"]).exits(2).json()["verdict"], "unknown");
+    attempt(&Sandbox::empty(), "git init -q; treeproof gate").exits(2).says("first commit");
 }
 
 #[test]
