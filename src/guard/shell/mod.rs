@@ -2,6 +2,7 @@
 
 mod arguments;
 mod effects;
+mod parser;
 mod publishing;
 mod script;
 #[cfg(test)]

@@ -6,18 +6,14 @@ use brush_parser::ast::{
     AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand,
     CompoundList, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect, RedirectList, SimpleCommand,
 };
-use brush_parser::word::{self, Parameter, ParameterExpr, TildeExpr, WordPiece, WordPieceWithSource};
-use brush_parser::{Parser, ParserOptions};
+use brush_parser::word::{Parameter, ParameterExpr, TildeExpr, WordPiece, WordPieceWithSource};
 
 use super::arguments::Arguments;
 use super::wrappers::{self, Wrapped};
-use super::{Effect, Invocation, UNKNOWN, effects};
+use super::{Effect, Invocation, UNKNOWN, effects, parser};
 
 /// Scripts within scripts, and wrappers within wrappers.
 const DEPTH_LIMIT: usize = 24;
-
-/// The parser recurses, and a stack overflow cannot be caught. This many openers fit the hook's stack.
-const OPENER_LIMIT: usize = 2000;
 
 /// A variable that is doubled line after line must not fill the memory.
 const VALUE_LIMIT: usize = 4096;
@@ -60,10 +56,12 @@ impl Reader {
             return;
         }
         self.depth += 1;
-        if !self.parsed(text) && text.contains('\n') {
+        if !self.parsed(text) {
             // A shell runs the lines before a syntax error. What follows `<<` may be data.
             for line in text.lines() {
-                self.parsed(line);
+                if line.len() < text.len() {
+                    self.parsed(line);
+                }
                 if let Some((command, _)) = line.split_once("<<") {
                     self.parsed(command);
                     break;
@@ -74,17 +72,7 @@ impl Reader {
     }
 
     fn parsed(&mut self, text: &str) -> bool {
-        let keywords = text.split_ascii_whitespace().filter(|word| {
-            matches!(
-                word.rsplit([';', '&', '|']).next(),
-                Some("if" | "while" | "until" | "do" | "case" | "!")
-            )
-        });
-        if keywords.count() + text.matches(['(', '{']).count() > OPENER_LIMIT {
-            return false;
-        }
-        let mut parser = Parser::new(text.as_bytes(), &ParserOptions::default());
-        let Ok(program) = parser.parse_program() else { return false };
+        let Some(program) = parser::program(text) else { return false };
         program.complete_commands.iter().for_each(|list| self.list(list));
         true
     }
@@ -198,7 +186,7 @@ impl Reader {
         match redirect {
             IoRedirect::HereString(_, text) => return Some(self.word(&text.value)),
             IoRedirect::HereDocument(_, here) if here.requires_expansion => {
-                let pieces = word::parse_heredoc(&here.doc.value, &ParserOptions::default());
+                let pieces = parser::here_document(&here.doc.value);
                 return Some(pieces.map_or(UNKNOWN.into(), |pieces| self.pieces(&pieces)));
             }
             IoRedirect::HereDocument(_, here) => return Some(here.doc.value.clone()),
@@ -262,7 +250,7 @@ impl Reader {
             self.subshell(|sub| sub.script(script));
             return UNKNOWN.into();
         }
-        word::parse(text, &ParserOptions::default()).map_or(UNKNOWN.into(), |pieces| self.pieces(&pieces))
+        parser::word(text).map_or(UNKNOWN.into(), |pieces| self.pieces(&pieces))
     }
 
     fn pieces(&mut self, pieces: &[WordPieceWithSource]) -> String {

@@ -190,6 +190,13 @@ fn a_release_is_placed_where_it_runs() {
 }
 
 #[test]
+fn a_line_that_defeats_the_parser_hides_no_other() {
+    for line in ["99999999999>x", "<<-\"\"\t[[${", &"(".repeat(40)] {
+        assert!(releases(&format!("git tag v1\n{line}")), "{line}");
+    }
+}
+
+#[test]
 fn a_large_file_written_from_the_shell_keeps_its_target_and_its_body_stays_data() {
     let script = format!("cat >a <<'END'\ngit tag v1\n{}END\n", "f(x) {}\n".repeat(5000));
     assert_eq!(read(&script), [Effect::Write("/repo/a".into())]);
