@@ -14,7 +14,7 @@ mod guard;
 mod hosts;
 mod limits;
 mod platform;
-pub mod policy;
+mod policy;
 #[cfg(feature = "cli")]
 mod release;
 mod repo;

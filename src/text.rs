@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 
 /// A path in JSON, which holds only Unicode. It is flattened into the object that has the path.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct JsonPath<'a> {
     /// Relative to the top work tree. A byte that is not UTF-8 stands as U+FFFD.
     path: Cow<'a, str>,

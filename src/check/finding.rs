@@ -10,10 +10,12 @@ use crate::text::JsonPath;
 
 /// A difference, or a piece of missing evidence.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Finding {
     /// Relative to the top work tree; empty where the finding is about all of it.
     #[serde(flatten, serialize_with = "JsonPath::serialize_bytes")]
+    #[cfg_attr(test, schemars(with = "JsonPath"))]
     pub path: BString,
     /// What was found.
     pub kind: Kind,
@@ -32,6 +34,7 @@ pub struct Finding {
 
 /// What was found. The kinds up to `WrongCommit` are differences; the others are missing evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Kind {
@@ -139,6 +142,7 @@ const COMMIT_OR_RESTORE: &str = "Commit the change, or discard it with `git rest
 
 /// Why `git status` would miss a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum HiddenBy {
@@ -198,6 +202,7 @@ impl HiddenBy {
 
 /// A kind of missing evidence that may be accepted. None excuses a difference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]

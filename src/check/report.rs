@@ -13,6 +13,7 @@ use crate::text::{counted, quoted};
 
 /// Whether a work tree is exactly its commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// Every path was accounted for, and none differs.
@@ -25,6 +26,7 @@ pub enum Verdict {
 
 /// The result of a check.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[must_use]
 pub struct Report {
@@ -53,6 +55,7 @@ pub struct Report {
 
 /// How much of the work tree was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Read {
     /// Files and symlinks.

@@ -8,9 +8,17 @@ use clap::{Args, ColorChoice, Parser, Subcommand};
 
 use super::context::{Context, Outcome};
 
+const AFTER_HELP: &str = "Exit codes:
+  0  CLEAN, UNCHANGED, passed
+  1  DIRTY, CHANGED, failed, refused
+  2  UNKNOWN: not measured, or a usage error
+
+Example:
+  treeproof check && cargo publish";
+
 /// Prove what is in a Git work tree, by reading every file
 #[derive(Parser)]
-#[command(name = "treeproof", version)]
+#[command(name = "treeproof", version, after_help = AFTER_HELP)]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Command,
@@ -32,6 +40,8 @@ pub(super) enum Command {
     Tag(super::tag::Args),
     Prove(super::prove::Args),
     Verify(super::verify::Args),
+    Completions(super::completions::Args),
+    Man(super::man::Args),
 }
 
 impl Command {
@@ -49,6 +59,8 @@ impl Command {
             Self::Tag(args) => super::tag::run(args, context),
             Self::Prove(args) => super::prove::run(args, context),
             Self::Verify(args) => super::verify::run(args, context),
+            Self::Completions(args) => super::completions::run(args),
+            Self::Man(args) => super::man::run(args, context),
         }
     }
 }
@@ -80,5 +92,30 @@ fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     match text.parse() {
         Ok(seconds) => Ok(Duration::from_secs(seconds)),
         Err(_) => humantime::parse_duration(text),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    /// The examples hold pipes and lists, so each `treeproof` command in them is parsed alone.
+    fn check_examples(command: &clap::Command, name: &str) {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let calls = help.split(['\n', '&', '|', '>', '(', ')']).map(str::trim);
+        let calls: Vec<_> = calls.filter(|call| call.starts_with("treeproof ")).collect();
+        assert!(calls.iter().any(|call| call.starts_with(name)), "{name} has no example");
+        for call in calls {
+            assert!(Cli::try_parse_from(shell_words::split(call).unwrap()).is_ok(), "{call}");
+        }
+        command.get_subcommands().for_each(|inner| check_examples(inner, &format!("{name} {}", inner.get_name())));
+    }
+
+    #[test]
+    fn each_command_has_an_example_that_parses() {
+        Cli::command().debug_assert();
+        check_examples(&Cli::command(), "treeproof");
     }
 }

@@ -37,6 +37,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Verdict {
     Unchanged,
@@ -46,6 +47,7 @@ enum Verdict {
 
 /// The result of `treeproof compare`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct CompareReport {
     /// The version of this format: 1.
     schema: u32,

@@ -33,6 +33,7 @@ pub(super) struct Args {
 
 /// The result of `treeproof fingerprint`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct FingerprintReport {
     /// The version of this format: 1.
     schema: u32,
@@ -53,6 +54,7 @@ pub(super) struct FingerprintReport {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Parts {
     /// The commit id; all zeros before the first commit.
     head: String,

@@ -31,6 +31,7 @@ pub(super) struct Args {
 
 /// The result of `treeproof gate`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct GateOutput {
     #[serde(flatten)]
     gate: GateReport,

@@ -18,6 +18,7 @@ pub(super) struct Args {}
 
 /// The result of `treeproof init`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct InitReport {
     /// The version of this format: 1.
     schema: u32,

@@ -27,6 +27,7 @@ pub(super) struct Args {
 
 /// The result of `treeproof prove`, unless the proof itself goes to standard output.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct ProveOutput {
     #[serde(flatten)]
     gate: GateReport,
@@ -35,6 +36,7 @@ pub(super) struct ProveOutput {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Written {
     signed: bool,
 }

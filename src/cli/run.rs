@@ -33,6 +33,7 @@ pub(super) struct Args {
 
 /// The result of `treeproof run`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct RunReport {
     /// The version of this format: 1.
     schema: u32,
@@ -45,6 +46,7 @@ pub(super) struct RunReport {
 
 /// Whether every check holds for the tree as it is.
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Verdict {
     Passed,

@@ -25,6 +25,7 @@ pub(super) struct Args {
 
 /// The result of `treeproof status`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct StatusReport {
     /// The version of this format: 1.
     schema: u32,
@@ -35,6 +36,7 @@ pub(super) struct StatusReport {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct CheckStatus {
     name: String,
     state: State,
@@ -47,6 +49,7 @@ struct CheckStatus {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 enum State {
     Passed,

@@ -24,6 +24,7 @@ pub(super) struct Args {
 
 /// The result of `treeproof tag`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct TagOutput {
     #[serde(flatten)]
     gate: GateReport,

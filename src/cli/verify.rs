@@ -31,6 +31,7 @@ pub(super) struct Args {
 
 /// The result of `treeproof verify`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct VerifyReport {
     /// The version of this format: 1.
     schema: u32,

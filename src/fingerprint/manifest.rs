@@ -27,10 +27,12 @@ pub struct Manifest(pub(super) Vec<Record>);
 
 /// A path that two manifests disagree on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Change {
     /// Relative to the top work tree.
     #[serde(flatten, serialize_with = "JsonPath::serialize_bytes")]
+    #[cfg_attr(test, schemars(with = "JsonPath"))]
     pub path: BString,
     /// How it changed.
     pub kind: ChangeKind,
@@ -38,6 +40,7 @@ pub struct Change {
 
 /// How a path changed between two manifests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ChangeKind {
     /// Only the newer one has it.
@@ -110,7 +113,8 @@ impl Manifest {
     }
 
     /// What [`Self::write_to`] writes.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    #[cfg(feature = "cli")]
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         self.write_to(&mut bytes).expect("a Vec takes every write");
         bytes
@@ -145,7 +149,8 @@ impl Manifest {
     }
 
     /// The records for which `keep` holds, as a manifest of their own.
-    pub fn select(&self, keep: impl Fn(&[u8]) -> bool) -> Self {
+    #[cfg(feature = "cli")]
+    pub(crate) fn select(&self, keep: impl Fn(&[u8]) -> bool) -> Self {
         Self(self.0.iter().filter(|record| keep(&record.path)).cloned().collect())
     }
 }

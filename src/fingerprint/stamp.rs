@@ -12,6 +12,7 @@ use crate::repo::ObjectId;
 ///
 /// Two stamps are compared with [`Stamp::compare`], which can also answer that they do not compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(description = "head:count.digest@project"))]
 #[serde(into = "String", try_from = "String")]
 pub struct Stamp {
     pub(crate) head: ObjectId,

@@ -13,6 +13,7 @@ use crate::store::{Store, Stored};
 
 /// The report of `treeproof guard status`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Status {
     /// The version of this format.
     schema: u32,
@@ -42,6 +43,7 @@ pub(crate) struct Status {
 
 /// How a work tree stands with the guard.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Standing {
     /// Each required check has a pass for this tree, and locked files are intact.
@@ -58,6 +60,7 @@ pub(crate) enum Standing {
 
 /// Whose word the guard has for the policy.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum TrustState {
     /// Nobody's.
@@ -72,6 +75,7 @@ pub(crate) enum TrustState {
 
 /// One session's claim on the work tree.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Hold {
     /// The host's id for the session.
     pub(crate) session: String,

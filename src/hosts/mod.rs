@@ -18,6 +18,7 @@ use crate::guard::{Answer, Hook};
 pub(crate) use payload::read;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Host {
     /// Claude Code

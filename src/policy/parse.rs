@@ -1,8 +1,6 @@
 //! From the bytes of a policy file to a [`Policy`], or to an error that points at the line.
 
-use std::fs;
-use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::io;
 
 use toml::de::{DeTable, DeValue};
 
@@ -10,7 +8,7 @@ use super::{FILE_NAME, Policy, SIZE_LIMIT};
 
 /// Why a policy cannot be used.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     /// The text is not a policy.
     #[error("{FILE_NAME}, line {line}: {message}")]
     Invalid {
@@ -40,19 +38,20 @@ impl Error {
 
 impl Policy {
     /// Reads the policy on disk at the top of a work tree; `None` where there is no such file.
-    pub fn from_work_tree(root: &Path) -> Result<Option<Self>, Error> {
+    #[cfg(feature = "cli")]
+    pub(crate) fn from_work_tree(root: &std::path::Path) -> Result<Option<Self>, Error> {
         let path = root.join(FILE_NAME);
-        match fs::metadata(&path) {
+        match std::fs::metadata(&path) {
             Ok(file) if !file.is_file() => Err(io::Error::other("it is not a regular file").into()),
             Ok(file) if file.len() > SIZE_LIMIT => Err(Error::TooLarge),
-            Ok(_) => Self::parse(&fs::read(path)?).map(Some),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Ok(_) => Self::parse(&std::fs::read(path)?).map(Some),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error.into()),
         }
     }
 
     /// Parses and validates the content of a policy file.
-    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Error> {
         if bytes.len() as u64 > SIZE_LIMIT {
             return Err(Error::TooLarge);
         }
@@ -102,7 +101,7 @@ impl Policy {
     }
 
     /// Says that `name` is not a check, and which names are.
-    pub fn no_such_check(&self, name: &str) -> String {
+    pub(crate) fn no_such_check(&self, name: &str) -> String {
         let known: Vec<_> = self.checks.keys().map(|name| format!("{name:?}")).collect();
         if known.is_empty() {
             format!("there is no check named {name:?}, nor any [checks.NAME] table")

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// A check that a project's build files suggest.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Suggestion {
     /// The check's name.
     pub(crate) name: String,
@@ -234,7 +235,7 @@ mod tests {
                 &[("setup.py", ""), ("poetry.lock", ""), ("test_a.py", "TestCase")],
                 &["poetry run python -m unittest discover -s ."],
             ),
-            (&[package, ("go.mod", "")], &["go test ./...", "npm test"]),
+            (&[package, ("go.mod", "")], &["npm test", "go test ./..."]),
             (&[("Makefile", "test := 1\nall check: a\n\ttest: x\n")], &["make check"]),
             (&[("Makefile", "all:")], &["make"]),
         ];

@@ -7,8 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 /// A check's command.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
-pub enum Run {
+pub(crate) enum Run {
     /// A script for the shell.
     Shell(String),
     /// A program and its arguments.

@@ -17,6 +17,7 @@ use crate::text::quoted;
 
 /// What became of the command after `--`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct CommandReport {
     pub(crate) outcome: CommandOutcome,
     /// The outcome in words. It names the program and none of its arguments, which may be secret.
@@ -30,6 +31,7 @@ pub(crate) struct CommandReport {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum CommandOutcome {
     /// The gate did not hold.

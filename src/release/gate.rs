@@ -33,6 +33,7 @@ pub(crate) struct Gate<'a> {
 
 /// Whether a commit may be released, and why.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct GateReport {
     /// The version of this format: 1.
     schema: u32,
@@ -51,6 +52,7 @@ pub(crate) struct GateReport {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Verdict {
     /// Every condition holds, and what was to follow was done.

@@ -122,6 +122,7 @@ fn clash(repo: &Repo, name: &TagName) -> Result<Option<Vec<u8>>, Error> {
 
 /// A tag that was made and read back.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct TagReport {
     pub(crate) name: String,
     /// The id of the tag object.

@@ -7,6 +7,7 @@ use crate::fingerprint::Change;
 
 /// What became of one check.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct CheckRun {
     /// The check's name, or the program of a bare command.
     pub(crate) name: String,
@@ -24,6 +25,7 @@ pub(crate) struct CheckRun {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum RunResult {
     Passed,

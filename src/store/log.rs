@@ -20,6 +20,7 @@ const FIELD_SIZE: usize = 2048;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct LogEntry {
     /// Seconds since 1970.
     pub(crate) time: u64,

@@ -19,6 +19,7 @@ const TRUST: &str = "Run `treeproof guard trust`.";
 
 /// The report of `treeproof guard doctor`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(in crate::cli) struct Report {
     /// The version of this format.
     schema: u32,
@@ -30,6 +31,7 @@ pub(in crate::cli) struct Report {
 
 /// One thing that was looked at.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Finding {
     /// `policy`, `hooks`, `trust`, `store`, `tree`, or the name of a hook.
     subject: &'static str,

@@ -27,6 +27,7 @@ pub(super) struct Args {
 
 /// The report of `treeproof guard install` and `uninstall`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(in crate::cli) struct Report {
     /// The version of this format.
     schema: u32,
@@ -36,6 +37,7 @@ pub(in crate::cli) struct Report {
 
 /// One host's settings file.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct File {
     /// Whose it is.
     host: Host,

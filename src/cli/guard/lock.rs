@@ -22,6 +22,7 @@ pub(super) struct Args {
 
 /// The report of `treeproof guard lock`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(in crate::cli) struct Report {
     /// The version of this format.
     schema: u32,

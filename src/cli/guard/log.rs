@@ -20,6 +20,7 @@ pub(super) struct Args {
 
 /// The report of `treeproof guard log`.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(in crate::cli) struct Report {
     /// The version of this format.
     schema: u32,

@@ -1,9 +1,9 @@
 //! `treeproof guard`: sets up the Stop guard, and shows what it did.
 
-mod doctor;
-mod install;
-mod lock;
-mod log;
+pub(super) mod doctor;
+pub(super) mod install;
+pub(super) mod lock;
+pub(super) mod log;
 mod person;
 mod status;
 mod trust;
@@ -86,6 +86,7 @@ pub(super) fn run(args: Args, context: &Context) -> Outcome {
 
 /// The report of `treeproof guard trust`, `untrust`, `release` and `unlock`, and of a refusal.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Done<'a> {
     /// The version of this format.
     schema: u32,

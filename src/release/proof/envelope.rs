@@ -8,10 +8,12 @@ pub(super) const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 
 /// A proof, as it is written to a file.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Envelope {
     /// The statement, in base64.
     #[serde(serialize_with = "encode", deserialize_with = "decode")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub(super) payload: Vec<u8>,
     /// `application/vnd.in-toto+json`
     pub(super) payload_type: String,
@@ -21,9 +23,11 @@ pub(crate) struct Envelope {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Signature {
     /// An armored SSH signature, in base64.
     #[serde(serialize_with = "encode", deserialize_with = "decode")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub(super) sig: Vec<u8>,
 }
 

@@ -8,10 +8,11 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use envelope::{Envelope, PAYLOAD_TYPE, Signature};
+pub(crate) use envelope::Envelope;
+use envelope::{PAYLOAD_TYPE, Signature};
 use serde::de::{DeserializeOwned, IgnoredAny};
-use statement::{PREDICATE_TYPE, STATEMENT_TYPE, Statement};
-pub(crate) use statement::{PassedCheck, Predicate};
+use statement::{PREDICATE_TYPE, STATEMENT_TYPE};
+pub(crate) use statement::{PassedCheck, Predicate, Statement};
 
 use super::Proven;
 use super::condition::{Condition, Subject};

@@ -10,6 +10,7 @@ pub(super) const PREDICATE_TYPE: &str = "urn:treeproof:proof:v1";
 
 /// The payload of a proof.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Statement<P = Predicate> {
     /// `https://in-toto.io/Statement/v1`
@@ -23,11 +24,13 @@ pub(crate) struct Statement<P = Predicate> {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Subject {
     pub(super) digest: Ids,
 }
 
 #[derive(Serialize, Deserialize, Default)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Ids {
     pub(super) git_commit: String,
@@ -36,6 +39,7 @@ pub(super) struct Ids {
 
 /// A work tree was found to be exactly this commit, and these checks had passed on it.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Predicate {
     /// The commit's id.
@@ -58,6 +62,7 @@ pub(crate) struct Predicate {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Counts {
     /// The files that the digest covers.
     pub(crate) files: u64,
@@ -66,6 +71,7 @@ pub(crate) struct Counts {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct PassedCheck {
     pub(crate) name: String,
     /// The SHA-256 of its definition, which may itself hold paths or secrets.
