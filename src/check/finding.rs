@@ -129,7 +129,7 @@ impl Kind {
             Self::SpecialFile => ("special-file", "Remove it, then run `git restore -- PATH`."),
             Self::Changing => ("changing", "Wait until nothing writes to it, and measure again."),
             Self::Repository => {
-                ("repository", "Repair the repository (`git fsck` may help), or clone it again.")
+                ("repository", "Repair what is named (`git fsck` may help), or clone the repository again.")
             }
             Self::Limit => {
                 ("limit", "Raise --timeout, narrow the run with pathspecs, or remove what is too large.")

@@ -7,6 +7,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+#[cfg(feature = "cli")]
 pub(crate) use manifest::digest_of;
 pub use manifest::{Change, ChangeKind, Manifest, Record};
 use rayon::slice::ParallelSliceMut;

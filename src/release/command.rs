@@ -121,7 +121,8 @@ fn measure_again(proven: &Proven, settings: &Settings) -> (Report, Option<Vec<Ch
         Ok(repo) => {
             let coverage = Coverage { scope: options.scope.clone(), ..Coverage::default() };
             let (report, now) = check::measure_with_fingerprint(&repo, &options, &coverage, settings);
-            (report, now.map(|now| now.manifest.changes_from(&proven.manifest)).ok())
+            let now = now.map(|now| now.manifest.select(|path| options.scope.contains(path)));
+            (report, now.map(|now| now.changes_from(&proven.manifest)).ok())
         }
     }
 }

@@ -100,17 +100,18 @@ impl<'a> Includes<'a> {
     }
 
     fn matches_directory(&self, pattern: &[u8], directory: &Path, source: &Path, case: Mode) -> Result<bool> {
-        let real_home =
-            self.user.home.as_deref().map(|home| canonical(home).unwrap_or_else(|_| home.to_owned()));
-        let expanded = config::expand(pattern, &UserDirs { home: real_home, ..UserDirs::NONE });
-        let Some(expanded) = expanded else { return Ok(false) };
+        let Some(expanded) = config::expand(pattern, self.user) else { return Ok(false) };
         let whole = if let Some(rest) = pattern.strip_prefix(b"./") {
             let mut beside = canonical(source).map_err(Error::io(source))?;
             beside.pop();
             let escape = |byte: u8| b"*?[\\".contains(&byte).then_some(b'\\').into_iter().chain([byte]);
             slashed(&beside).into_iter().flat_map(escape).chain(*b"/").chain(rest.iter().copied()).collect()
         } else if expanded.has_root() {
-            slashed(&expanded)
+            // Git also tries the directory as it was reached, which may be through a symlink in the pattern.
+            let real = |start: &Path| Some(canonical(start).ok()?.join(expanded.strip_prefix(start).ok()?));
+            let resolved = expanded.ancestors().find_map(real).unwrap_or_else(|| expanded.clone());
+            let resolved = slashed(&resolved);
+            [resolved.trim_end_with(|c| c == '/'), if pattern.ends_with(b"/") { b"/" } else { b"" }].concat()
         } else {
             [b"**/", pattern].concat()
         };

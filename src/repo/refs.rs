@@ -84,7 +84,8 @@ impl Refs {
         if !is_full_name(name) {
             return Err(damaged(name, "it is not a valid name"));
         }
-        if self.reftable {
+        // These two hold more than one id, and are files in every format.
+        if self.reftable && !matches!(name, b"FETCH_HEAD" | b"MERGE_HEAD") {
             let stack = self.home_of(name).join("reftable");
             return Ok(reftable::read_stack(&stack, self.hash, name)?.remove(name.as_bstr()));
         }

@@ -1,7 +1,7 @@
 //! The few Git settings that bear on a verdict, or explain why `git status` gives another.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::BString;
 
@@ -48,7 +48,7 @@ impl Traits {
         location: &Location,
         user: &UserDirs,
     ) -> Result<Self> {
-        let file = |config: &Config, key, default| match config.last(key) {
+        let file = |key, default| match config.last(key) {
             Some(setting) => setting.path(&location.root, user),
             None => Ok(user.xdg_file(default)),
         };
@@ -67,9 +67,13 @@ impl Traits {
                 unicode: is_on("core.precomposeunicode")? && files::FOLDS_UNICODE,
             },
             filter_drivers: filter_drivers(config),
-            global_ignore: file(global, "core.excludesfile", "ignore")?,
-            excludes_file: file(config, "core.excludesfile", "ignore")?,
-            global_attributes: file(config, "core.attributesfile", "attributes")?,
+            // A relative name is a file of the work tree, which anyone there could write.
+            global_ignore: match global.last("core.excludesfile") {
+                Some(setting) => setting.path(Path::new(""), user)?.filter(|path| path.has_root()),
+                None => user.xdg_file("ignore"),
+            },
+            excludes_file: file("core.excludesfile", "ignore")?,
+            global_attributes: file("core.attributesfile", "attributes")?,
             status: StatusTraits {
                 hides_untracked: is_off("status.showuntrackedfiles"),
                 trusts_ctime: !is_off("core.trustctime") && !is("core.checkstat", "minimal"),

@@ -141,7 +141,7 @@ impl Task {
     }
 
     fn counts(&self, path: &[u8]) -> bool {
-        self.inputs.contains(path)
+        self.inputs.may_contain(path)
             || self.watch.iter().chain(&self.pin).any(|scope| scope.contains(path))
             || self.could_hide_an_input(path)
     }

@@ -7,7 +7,7 @@ use bstr::BString;
 use super::attributes::OuterAttributes;
 use super::gap::Gap;
 use super::ignore::OuterIgnores;
-use crate::repo::{Commit, Index, Repo, Trees};
+use crate::repo::{Commit, Index, ObjectId, Repo, Trees};
 
 pub(crate) struct Checkout {
     pub(crate) repo: Repo,
@@ -16,6 +16,8 @@ pub(crate) struct Checkout {
     pub(super) outer: Option<Arc<Checkout>>,
     pub(super) nesting: usize,
     pub(super) head: Option<Commit>,
+    /// Whether its HEAD follows from the top repository's, which is the only one in a stamp.
+    pub(super) is_pinned: bool,
     pub(super) trees: Trees,
     /// Without it, the disk can still be compared with the commit.
     pub(super) index: Result<Index, Gap>,
@@ -25,7 +27,13 @@ pub(crate) struct Checkout {
 }
 
 impl Checkout {
-    pub(super) fn load(repo: Repo, prefix: &[u8], outer: Option<Arc<Self>>) -> Result<Self, Gap> {
+    /// `gitlink` is the commit that the outer repository's commit has here.
+    pub(super) fn load(
+        repo: Repo,
+        prefix: &[u8],
+        outer: Option<Arc<Self>>,
+        gitlink: Option<ObjectId>,
+    ) -> Result<Self, Gap> {
         let gap = |error| Gap::repository(prefix, &error);
         let head = repo.head().and_then(|head| head.map(|id| repo.commit(id)).transpose()).map_err(gap)?;
         let (trees, index) =
@@ -33,6 +41,9 @@ impl Checkout {
         Ok(Self {
             prefix: prefix.into(),
             nesting: outer.as_ref().map_or(0, |outer| outer.nesting + 1),
+            is_pinned: outer
+                .as_ref()
+                .is_none_or(|outer| outer.is_pinned && head.as_ref().map(|head| head.id) == gitlink),
             outer,
             head,
             trees: trees.map_err(gap)?,

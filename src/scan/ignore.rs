@@ -6,7 +6,7 @@
 use super::checkout::Checkout;
 use super::gap::Gap;
 use super::ignore_list::{IgnoreList, Rule};
-use super::lens::Lens;
+use super::lens::{Lens, Purpose};
 use super::place::{Place, Stack, Subject};
 use crate::repo::RuleFile;
 use crate::text::quoted;
@@ -145,14 +145,18 @@ impl Ignores {
         let file = &place.gitignore;
         let path = place.path_of(file);
         let parse = |text| IgnoreList::parse(text, &quoted(&path).to_string(), place.path.len());
-        let read_by_git = match place.read_from_disk(file)? {
+        let on_disk = place.read_from_disk(file)?;
+        let is_measured = on_disk.is_some() && lens.scope.contains(&path);
+        let read_by_git = match on_disk {
             // A sparse checkout may leave it out.
             None if file.is_skipped => place.read_from_commit(file)?.and_then(parse),
             on_disk => on_disk.and_then(parse),
         };
         self.git.lists = self.git.lists.with(read_by_git.clone());
         // A file's rules count only if the measurement would notice a change to that file.
-        let counted = if !lens.scope.contains(&path) {
+        let counted = if !is_measured && lens.purpose == Purpose::Record && !place.checkout.is_pinned {
+            None
+        } else if !lens.scope.contains(&path) {
             place.read_from_commit(file)?.and_then(parse)
         } else {
             read_by_git

@@ -1,5 +1,6 @@
 //! Which paths each consumer wants. The two share the reading, and nothing else.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bstr::BString;
@@ -30,14 +31,35 @@ pub(super) struct Lens {
     pub(super) purpose: Purpose,
     pub(super) scope: Scope,
     untracked: Untracked,
-    demands: Vec<(BString, Scope, AtomicBool)>,
+    demands: Arc<[(BString, Scope, AtomicBool)]>,
+}
+
+/// A lens that has business in a directory, and how it regards it. A tracked directory is visible.
+pub(super) struct Regard {
+    pub(super) lens: Arc<Lens>,
+    pub(super) standing: Standing,
+}
+
+impl Regard {
+    pub(super) fn visible(lens: &Arc<Lens>) -> Self {
+        Self { lens: lens.clone(), standing: Standing::Visible }
+    }
+
+    /// For the inside of a repository. Git takes one for a file, so a wildcard that matches it selects all of it.
+    pub(super) fn entering(lens: &Arc<Lens>, repository: &[u8]) -> Self {
+        let Some(scope) = lens.scope.with_all_of(repository) else { return Self::visible(lens) };
+        let Lens { purpose, untracked, demands, .. } = &**lens;
+        Self::visible(
+            &Lens { purpose: *purpose, scope, untracked: untracked.clone(), demands: demands.clone() }.into(),
+        )
+    }
 }
 
 impl Lens {
-    pub(super) fn new(purpose: Purpose, scope: Scope, untracked: Untracked) -> Self {
+    pub(super) fn new(purpose: Purpose, scope: Scope, untracked: Untracked) -> Arc<Self> {
         let demands =
             scope.demands().into_iter().map(|(spelled, alone)| (spelled, alone, AtomicBool::new(false)));
-        Self { purpose, demands: demands.collect(), scope, untracked }
+        Arc::new(Self { purpose, demands: demands.collect(), scope, untracked })
     }
 
     /// Whether a file is in scope, which also counts as its pathspecs having selected something.
@@ -50,7 +72,7 @@ impl Lens {
     }
 
     pub(super) fn note_selected(&self, path: &[u8]) {
-        for (_, alone, is_met) in &self.demands {
+        for (_, alone, is_met) in &*self.demands {
             if !is_met.load(Relaxed) && alone.contains(path) {
                 is_met.store(true, Relaxed);
             }

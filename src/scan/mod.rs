@@ -17,6 +17,8 @@ mod ignore_list;
 mod ledger;
 mod lens;
 mod lfs;
+mod nested;
+mod pathspec;
 mod place;
 mod rows;
 mod scope;
@@ -52,7 +54,7 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    fn into_lenses(self) -> (Option<Lens>, Option<Lens>, Strictness) {
+    fn into_lenses(self) -> (Option<Arc<Lens>>, Option<Arc<Lens>>, Strictness) {
         let strictness =
             self.compare.as_ref().map_or(Strictness { exact: true, keeps_sides: false }, |compare| compare.2);
         (

@@ -1,12 +1,11 @@
-//! Git pathspecs, resolved from the top of the work tree.
+//! The part of a work tree that a list of pathspecs selects.
 
 use std::path::Path;
 
-use bstr::{BString, ByteSlice};
-use gix::glob::wildmatch::Mode;
-use gix::pathspec::{MagicSignature, SearchMode};
+use bstr::BString;
 
-use crate::text::{inert, quoted};
+use super::pathspec::Pathspec;
+use crate::text::quoted;
 
 /// A pathspec that cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -22,18 +21,6 @@ pub(crate) struct Scope {
     /// Sorted, so that the order in which they were typed does not matter. None stands for everything.
     includes: Vec<Pathspec>,
     excludes: Vec<Pathspec>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Pathspec {
-    /// Empty for the whole tree. It keeps a trailing slash.
-    text: BString,
-    /// How much of `text` comes before any wildcard.
-    literal_length: usize,
-    /// How much of `text` is the directory that it was typed in, which `icase` does not cover.
-    exact_length: usize,
-    mode: SearchMode,
-    ignores_case: bool,
 }
 
 impl Scope {
@@ -69,13 +56,9 @@ impl Scope {
         if scopes.iter().any(|scope| scope.includes.is_empty()) {
             includes.clear();
         }
-        let could_meet = |left: &Pathspec, right: &Pathspec| {
-            let shared = left.literal_length.min(right.literal_length);
-            left.text[..shared].eq_ignore_ascii_case(&right.text[..shared])
-        };
         let spares = |scope: &Self, exclude: &Pathspec| {
             let is_apart = !scope.includes.is_empty()
-                && !scope.includes.iter().any(|include| could_meet(include, exclude));
+                && !scope.includes.iter().any(|include| include.could_meet(exclude));
             is_apart || scope.excludes.contains(exclude)
         };
         let mut excludes: Vec<_> = scopes.iter().flat_map(|scope| scope.excludes.clone()).collect();
@@ -92,7 +75,7 @@ impl Scope {
     }
 
     pub(crate) fn is_whole(&self) -> bool {
-        self.excludes.is_empty() && self.includes.iter().all(|include| include.text.is_empty())
+        self.excludes.is_empty() && self.includes.iter().all(|include| include.is_whole())
     }
 
     /// The pathspecs in one spelling, as they would be typed at the top. None for the whole tree.
@@ -108,6 +91,26 @@ impl Scope {
     pub(crate) fn contains(&self, path: &[u8]) -> bool {
         (self.includes.is_empty() || self.includes.iter().any(|include| include.matches(path)))
             && !self.excludes(path)
+    }
+
+    /// As [`Self::contains`], for a caller that cannot tell which directories are submodules.
+    #[cfg(feature = "cli")]
+    pub(crate) fn may_contain(&self, path: &[u8]) -> bool {
+        let mut directories = memchr::memchr_iter(b'/', path).map(|slash| &path[..slash]);
+        self.contains(path)
+            || (directories.any(|directory| self.has_wildcard_for(directory)) && !self.excludes(path))
+    }
+
+    /// The scope that also includes what is below `directory`, if only a wildcard includes that itself.
+    pub(super) fn with_all_of(&self, directory: &[u8]) -> Option<Self> {
+        self.has_wildcard_for(directory).then(|| Self {
+            includes: [&self.includes[..], &[Pathspec::literal(directory)]].concat(),
+            excludes: self.excludes.clone(),
+        })
+    }
+
+    fn has_wildcard_for(&self, path: &[u8]) -> bool {
+        self.includes.iter().any(|include| include.matches_as_pattern(path))
     }
 
     pub(super) fn excludes(&self, path: &[u8]) -> bool {
@@ -131,111 +134,6 @@ impl Scope {
         let alone = |include: &Pathspec| Self { includes: vec![include.clone()], excludes: Vec::new() };
         self.includes.iter().map(|include| (include.spelled(false), alone(include))).collect()
     }
-}
-
-impl Pathspec {
-    /// Also says whether it excludes.
-    fn parse(typed: &[u8], prefix: &Path, root: &Path) -> Result<(Self, bool), String> {
-        let invalid = |error: gix::Error| format!("is not valid: {}", inert(error.to_string().as_bytes()));
-        let mut pattern = gix::pathspec::parse(typed, gix::pathspec::Defaults::default()).map_err(invalid)?;
-        if !pattern.attributes.is_empty() {
-            return Err("selects by attribute, which local settings could change".into());
-        }
-        pattern.normalize(prefix, root).map_err(invalid)?;
-        let mut text = BString::from(if pattern.path() == "." { b"" } else { pattern.path().as_bytes() });
-        if pattern.signature.contains(MagicSignature::MUST_BE_DIR) && !text.is_empty() {
-            text.push(b'/');
-        }
-        // The directory's own name is never a pattern, as in `app/[id]`.
-        let from_top = pattern.signature.contains(MagicSignature::TOP);
-        let directories = prefix.ancestors().map(|directory| directory.as_os_str().as_encoded_bytes());
-        let mut directories =
-            directories.map(|directory| directory.replace(std::path::MAIN_SEPARATOR_STR, "/"));
-        let typed_in = directories.find(|directory| !from_top && is_at_or_below(&text, directory));
-        let exact_length = typed_in.map_or(0, |directory| directory.len());
-        let wildcard = text[exact_length..]
-            .find_byteset(WILDCARDS)
-            .filter(|_| pattern.search_mode != SearchMode::Literal);
-        let ignores_case = pattern.signature.contains(MagicSignature::ICASE);
-        let is_literal = wildcard.is_none() && text.find_byteset(WILDCARDS).is_some();
-        let pathspec = Self {
-            literal_length: wildcard.map_or(text.len(), |position| exact_length + position),
-            exact_length: if ignores_case { exact_length } else { 0 },
-            mode: match wildcard {
-                Some(_) => pattern.search_mode,
-                None if is_literal => SearchMode::Literal,
-                None => SearchMode::ShellGlob,
-            },
-            ignores_case,
-            text,
-        };
-        Ok((pathspec, pattern.is_excluded()))
-    }
-
-    fn matches(&self, path: &[u8]) -> bool {
-        self.names_or_holds(path) || self.matches_as_pattern(path)
-    }
-
-    fn names_or_holds(&self, path: &[u8]) -> bool {
-        let length = self.text.len();
-        path.len() >= length
-            && self.starts_like(path, length)
-            && (matches!(self.text.last(), None | Some(b'/'))
-                || matches!(path.get(length), None | Some(b'/')))
-    }
-
-    fn matches_as_pattern(&self, path: &[u8]) -> bool {
-        let literal = self.literal_length;
-        if literal == self.text.len() || path.len() < literal || !self.starts_like(path, literal) {
-            return false;
-        }
-        let mut mode = if self.ignores_case { Mode::IGNORE_CASE } else { Mode::empty() };
-        mode.set(Mode::NO_MATCH_SLASH_LITERAL, self.mode == SearchMode::PathAwareGlob);
-        gix::glob::wildmatch(self.text[literal..].as_bstr(), path[literal..].as_bstr(), mode)
-    }
-
-    fn may_match_below(&self, directory: &[u8]) -> bool {
-        if directory.len() <= self.literal_length {
-            return self.starts_like(directory, directory.len());
-        }
-        self.names_or_holds(directory)
-            || (self.literal_length < self.text.len() && self.starts_like(directory, self.literal_length))
-    }
-
-    fn matches_all_below(&self, directory: &[u8]) -> bool {
-        let open_end: &[u8] = if self.mode == SearchMode::PathAwareGlob { b"/**" } else { b"*" };
-        let is_open = self.text.strip_suffix(open_end).is_some_and(|start| !start.ends_with(b"\\"));
-        self.names_or_holds(directory) || (is_open && self.matches_as_pattern(directory))
-    }
-
-    fn starts_like(&self, path: &[u8], length: usize) -> bool {
-        let exact = if self.ignores_case { self.exact_length.min(length) } else { length };
-        self.text[..exact] == path[..exact]
-            && self.text[exact..length].eq_ignore_ascii_case(&path[exact..length])
-    }
-
-    fn spelled(&self, excludes: bool) -> BString {
-        let magic = [
-            (excludes, "exclude"),
-            (self.ignores_case, "icase"),
-            (self.mode == SearchMode::Literal, "literal"),
-            (self.mode == SearchMode::PathAwareGlob, "glob"),
-        ];
-        let magic: Vec<_> = magic.into_iter().filter_map(|(is_set, word)| is_set.then_some(word)).collect();
-        let looks_magic = self.text.first().is_some_and(|first| b":!^/".contains(first));
-        let start = match magic[..] {
-            [] if !looks_magic => String::new(),
-            ["exclude"] if !looks_magic => ":!".into(),
-            _ => format!(":({})", magic.join(",")),
-        };
-        [start.as_bytes(), if self.text.is_empty() { b"." } else { &self.text }].concat().into()
-    }
-}
-
-const WILDCARDS: &[u8] = b"*?[\\";
-
-fn is_at_or_below(path: &[u8], directory: &[u8]) -> bool {
-    path.strip_prefix(directory).is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
 }
 
 #[cfg(test)]

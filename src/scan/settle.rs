@@ -9,7 +9,7 @@ use super::content::{BUFFER_BYTES, Content, ReadError};
 use super::event::{Consumer, Event, FileKind, Found, Tracked};
 use super::gap::{Gap, GapKind};
 use super::ignore::Standing;
-use super::lens::{Lens, Purpose};
+use super::lens::{Lens, Purpose, Regard};
 use super::place::Place;
 use super::rows::{Row, Rows};
 use super::visit::{Presence, Role, Visit};
@@ -17,7 +17,7 @@ use super::walk::{Walk, Worker};
 use crate::platform::files::{Dir, DiskKind};
 use crate::repo::{Item, Mode};
 
-pub(super) struct Directory<'s> {
+pub(super) struct Directory {
     pub(super) place: Arc<Place>,
     pub(super) rows: Rows,
     /// `Some` if it is there and was listed.
@@ -25,8 +25,8 @@ pub(super) struct Directory<'s> {
     pub(super) depth: usize,
     pub(super) presence: Presence,
     /// The lenses that have business here.
-    pub(super) compare: Option<&'s Lens>,
-    pub(super) record: Option<&'s Lens>,
+    pub(super) compare: Option<Arc<Lens>>,
+    pub(super) record: Option<Arc<Lens>>,
 }
 
 /// What is wanted of one file's bytes.
@@ -37,9 +37,9 @@ struct Wanted {
     recorded: Option<bool>,
 }
 
-impl<'s> Directory<'s> {
+impl Directory {
     /// Schedules the visits that a row needs as a directory, on disk or tracked.
-    pub(super) fn descend<C: Consumer>(
+    pub(super) fn descend<'s, C: Consumer>(
         &self,
         row: &Row,
         walk: &'s Walk<C>,
@@ -63,15 +63,16 @@ impl<'s> Directory<'s> {
         };
         let is_submodule = self.is_submodule_on_disk(row);
         if is_submodule {
-            let enters = |lens: Option<&Lens>| {
-                let lens =
-                    lens.filter(|lens| lens.scope.reaches(&path) && !lens.scope.excludes(unslashed))?;
+            let enters = |lens: &Option<Arc<Lens>>| {
+                let lens = lens
+                    .as_ref()
+                    .filter(|lens| lens.scope.reaches(&path) && !lens.scope.excludes(unslashed))?;
                 lens.note_selected(unslashed);
                 lens.note_selected(&path);
-                Some(Standing::Visible)
+                Some(Regard::entering(lens, unslashed))
             };
             let role = Role::Submodule(row.clone());
-            visit(role, Presence::There, enters(self.compare), enters(self.record))
+            visit(role, Presence::There, enters(&self.compare), enters(&self.record))
                 .schedule(walk, worker, tasks);
         }
         if row.is_tracked_directory() {
@@ -79,19 +80,20 @@ impl<'s> Directory<'s> {
                 Presence::There if is_submodule || row.disk != Some(DiskKind::Directory) => Presence::Absent,
                 inherited => inherited,
             };
-            let enters = |lens: Option<&Lens>| {
-                lens.filter(|lens| lens.scope.reaches(&path)).map(|_| Standing::Visible)
+            let enters = |lens: &Option<Arc<Lens>>| {
+                lens.as_ref().filter(|lens| lens.scope.reaches(&path)).map(Regard::visible)
             };
-            visit(Role::Tracked, presence, enters(self.compare), enters(self.record))
+            visit(Role::Tracked, presence, enters(&self.compare), enters(&self.record))
                 .schedule(walk, worker, tasks);
         } else if !is_submodule {
-            let mut compare = self.untracked(self.compare, &path, worker);
-            if name == b".git"
-                && let Some(standing) = compare.take()
-            {
-                self.report_untracked(unslashed, &standing, worker);
+            let mut regard = |lens: &Option<Arc<Lens>>| {
+                let lens = lens.as_ref()?;
+                self.untracked(lens, &path, worker).map(|standing| Regard { lens: lens.clone(), standing })
+            };
+            let (mut compare, record) = (regard(&self.compare), regard(&self.record));
+            if let Some(Regard { lens, standing }) = compare.take_if(|_| name == b".git") {
+                self.report_untracked(&lens, unslashed, &standing, worker);
             }
-            let record = self.untracked(self.record, &path, worker);
             visit(Role::Untracked, Presence::There, compare, record).schedule(walk, worker, tasks);
         }
     }
@@ -132,14 +134,15 @@ impl<'s> Directory<'s> {
         worker: &mut Worker<C>,
     ) -> Option<()> {
         let checkout = &*self.place.checkout;
-        // A pathspec may name something inside a submodule that has gone.
-        let holds_scope = |lens: &Lens| {
-            row.is_submodule(checkout)
-                && lens.scope.reaches(&[path, b"/"].concat())
-                && !lens.scope.excludes(path)
+        // A pathspec may name a submodule that has gone as a directory, or something inside it.
+        let is_selected = |lens: &Lens| match row.is_submodule(checkout) {
+            true if lens.scope.excludes(path) => false,
+            true if !lens.scope.reaches(&[path, b"/"].concat()) => row.disk.is_some() && lens.select(path),
+            is_submodule => lens.select(path) || is_submodule,
         };
-        let is_compared = self.compare.is_some_and(|lens| lens.select(path) || holds_scope(lens));
-        let is_recorded = self.record.is_some_and(|lens| lens.select(path));
+        let is_compared =
+            self.compare.as_deref().is_some_and(|lens| lens.scope.is_whole() || is_selected(lens));
+        let is_recorded = self.record.as_ref().is_some_and(|lens| lens.select(path));
         let committed = row.committed_leaf();
         let wanted = Wanted {
             compared_with: committed.filter(|_| is_compared),
@@ -176,10 +179,14 @@ impl<'s> Directory<'s> {
         if !matches!(row.disk, Some(DiskKind::File | DiskKind::Symlink)) {
             return Some(());
         }
-        if let Some(standing) = self.untracked(self.compare, path, worker) {
-            self.report_untracked(path, &standing, worker);
+        if let Some(lens) = &self.compare
+            && let Some(standing) = self.untracked(lens, path, worker)
+        {
+            self.report_untracked(lens, path, &standing, worker);
         }
-        if let (Some(lens), Some(standing)) = (self.record, self.untracked(self.record, path, worker)) {
+        if let Some(lens) = &self.record
+            && let Some(standing) = self.untracked(lens, path, worker)
+        {
             let is_watched = lens.only_watches(&standing);
             if !is_watched {
                 lens.note_selected(path);
@@ -190,13 +197,7 @@ impl<'s> Directory<'s> {
     }
 
     /// The standing of an untracked path that the lens wants. A directory's path ends in a slash.
-    fn untracked<C: Consumer>(
-        &self,
-        lens: Option<&Lens>,
-        path: &[u8],
-        worker: &mut Worker<C>,
-    ) -> Option<Standing> {
-        let lens = lens?;
+    fn untracked<C: Consumer>(&self, lens: &Lens, path: &[u8], worker: &mut Worker<C>) -> Option<Standing> {
         let standing = lens.standing(&self.place, path).unwrap_or_else(|gap| {
             worker.gap(gap);
             None
@@ -210,8 +211,14 @@ impl<'s> Directory<'s> {
         None
     }
 
-    fn report_untracked<C: Consumer>(&self, path: &[u8], standing: &Standing, worker: &mut Worker<C>) {
-        self.compare.inspect(|lens| lens.note_selected(path));
+    fn report_untracked<C: Consumer>(
+        &self,
+        lens: &Lens,
+        path: &[u8],
+        standing: &Standing,
+        worker: &mut Worker<C>,
+    ) {
+        lens.note_selected(path);
         worker.tell(&Event::Untracked { path, standing, checkout: &self.place.checkout });
     }
 

@@ -1,4 +1,4 @@
-//! Visits one directory: lists it, enters a repository there, and hands out its rows as tasks.
+//! Visits one directory: lists it, and hands out its rows as tasks.
 //!
 //! No task waits for another, and a directory stays open only until its own files are read. So
 //! neither the stack nor the number of descriptors grows with the depth of the tree.
@@ -6,20 +6,19 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
 use super::checkout::Checkout;
-use super::event::{Consumer, Event, Found, Tracked};
+use super::event::{Consumer, Found};
 use super::gap::Gap;
-use super::ignore::Standing;
-use super::lens::Lens;
+use super::lens::Regard;
 use super::place::{Place, RuleFile};
 use super::rows::{self, Listing, Row, Rows};
 use super::settle::Directory;
 use super::walk::{Walk, Worker};
 use crate::limits::{self, Limit};
 use crate::platform::files::{Dir, DiskKind};
-use crate::repo::{self, Location, ObjectId, Repo};
+use crate::repo::ObjectId;
 
 /// A task is worth about this many bytes of reading, with each row counted as a small file at least.
 const TASK_BYTES: u64 = 256 * 1024;
@@ -35,9 +34,8 @@ pub(super) struct Visit {
     pub(super) staged: Range<u32>,
     pub(super) presence: Presence,
     pub(super) role: Role,
-    /// How each lens regards the directory, if it has any business there. A tracked one is visible.
-    pub(super) compare: Option<Standing>,
-    pub(super) record: Option<Standing>,
+    pub(super) compare: Option<Regard>,
+    pub(super) record: Option<Regard>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,21 +51,18 @@ pub(super) enum Role {
     Root,
     Tracked,
     Untracked,
+    /// An untracked repository that is only partly in scope, so that its files are reported one by one.
+    PartOfRepository,
     /// With its row in the directory above, which is settled once the submodule's HEAD is known.
     Submodule(Row),
 }
 
 impl Visit {
-    pub(super) fn top<C>(checkout: Arc<Checkout>, walk: &Walk<C>) -> Self {
-        let standing = |lens: &Option<Lens>| lens.as_ref().map(|_| Standing::Visible);
-        Self::root(checkout, 0, standing(&walk.compare), standing(&walk.record))
-    }
-
-    fn root(
+    pub(super) fn root(
         checkout: Arc<Checkout>,
         depth: usize,
-        compare: Option<Standing>,
-        record: Option<Standing>,
+        compare: Option<Regard>,
+        record: Option<Regard>,
     ) -> Self {
         Self {
             parent: None,
@@ -137,8 +132,8 @@ impl Visit {
         match &self.role {
             Role::Submodule(_) | Role::Untracked if has_git_entry => {
                 // An ignored repository is only files: none of its rules or tracked paths add anything.
-                let is_plain = self.record.as_ref().is_some_and(Standing::is_ignored);
-                if !self.meet_untracked_repository(walk) {
+                let is_plain = self.record.as_ref().is_some_and(|record| record.standing.is_ignored());
+                if !self.meet_untracked_repository(walk, tasks) {
                     return;
                 }
                 if !is_plain {
@@ -150,79 +145,13 @@ impl Visit {
                 let found = if opened.is_some() { Found::EmptySubmodule } else { Found::Unseen };
                 self.settle_submodule(walk, found);
             }
-            Role::Root | Role::Tracked | Role::Untracked => {}
+            Role::Root | Role::Tracked | Role::Untracked | Role::PartOfRepository => {}
         }
         let count = rows.rows.len() as u64;
         if let Err(gap) = walk.admit(count, count * self.path.len() as u64 + rows.name_bytes() as u64) {
             return walk.worker().gap(gap);
         }
         self.hand_out(rows, opened, walk, tasks);
-    }
-
-    /// Reports an untracked repository as a whole, and says whether anything is left to do in it.
-    fn meet_untracked_repository<C: Consumer>(&mut self, walk: &Walk<C>) -> bool {
-        if !matches!(self.role, Role::Untracked) {
-            return true;
-        }
-        // One that cannot be shown to be our own is measured like any other.
-        let outer = self.checkout.repo.location();
-        let is_own = match self.locate(walk).and_then(|inner| inner.is_linked_worktree_of(outer)) {
-            Ok(is_own) => is_own,
-            Err(error) if error.is_failed_read() => {
-                walk.worker().gap(Gap::repository(&self.path, &error));
-                false
-            }
-            Err(_) => false,
-        };
-        if let (Some(lens), Some(standing)) = (&walk.compare, self.compare.take())
-            && !lens.scope.excludes(self.name())
-        {
-            let path = self.name();
-            lens.note_selected(&self.path);
-            let is_excused =
-                is_own && matches!(standing, Standing::LocallyIgnored(_)) && !lens.wants_ignored();
-            let untracked = Event::Untracked { path, standing: &standing, checkout: &self.checkout };
-            walk.worker().tell(&if is_excused { Event::Excused { path } } else { untracked });
-        }
-        self.record.is_some() && !is_own
-    }
-
-    fn enter_repository<'s, C: Consumer>(self, walk: &'s Walk<C>, tasks: &rayon::Scope<'s>) {
-        let entered = if self.checkout.nesting == limits::REPOSITORY_DEPTH {
-            Err(Gap::limit(&self.path, Limit::RepositoryDepth))
-        } else {
-            let repo = self.locate(walk).and_then(|location| Repo::open(location, walk.top_repo.user()));
-            let repo = repo.map_err(|error| Gap::repository(&self.path, &error));
-            repo.and_then(|repo| walk.enter(repo, &self.path, Some(self.checkout.clone())))
-        };
-        match entered {
-            Ok(inner) => {
-                let head = inner.head.as_ref().map(|commit| commit.id);
-                self.settle_submodule(walk, Found::Submodule { head });
-                let compare = self.compare.filter(|_| head.is_some());
-                let record = self.record.map(|_| Standing::Visible);
-                Self::root(inner, self.depth, compare, record).schedule(walk, &mut walk.worker(), tasks);
-            }
-            Err(gap) => {
-                walk.worker().gap(gap);
-                self.settle_submodule(walk, Found::Unseen);
-            }
-        }
-    }
-
-    fn locate<C>(&self, walk: &Walk<C>) -> Result<Location, repo::Error> {
-        Location::at(&walk.top_repo.location().root.join(self.name().to_path_lossy()))
-    }
-
-    fn settle_submodule<C: Consumer>(&self, walk: &Walk<C>, found: Found) {
-        let Role::Submodule(row) = &self.role else { return };
-        let mut worker = walk.worker();
-        if self.compare.is_some() {
-            let (checkout, committed) = (&*self.checkout, row.committed_leaf());
-            let staged = row.staged_entries(checkout);
-            worker.tell(&Event::Tracked(Tracked { path: self.name(), committed, staged, found, checkout }));
-        }
-        worker.ledger.committed_settled += u64::from(row.committed_leaf().is_some());
     }
 
     /// Subdirectories are queued before files. A thread takes its newest task first, so it finishes
@@ -239,7 +168,7 @@ impl Visit {
         let place = Arc::new(Place {
             gitignore: RuleFile::find(".gitignore", &rows, &self.checkout),
             gitattributes: RuleFile::find(".gitattributes", &rows, &self.checkout),
-            holds_tracked: !matches!(self.role, Role::Untracked),
+            holds_tracked: !matches!(self.role, Role::Untracked | Role::PartOfRepository),
             is_unruled,
             checkout: self.checkout,
             parent: self.parent,
@@ -254,8 +183,8 @@ impl Visit {
             opened,
             depth: self.depth,
             presence: self.presence,
-            compare: walk.compare.as_ref().filter(|_| self.compare.is_some()),
-            record: walk.record.as_ref().filter(|_| self.record.is_some()),
+            compare: self.compare.map(|compare| compare.lens),
+            record: self.record.map(|record| record.lens),
         });
         let (rows, checkout) = (&directory.rows.rows, &directory.place.checkout);
         let mut worker = walk.worker();
@@ -284,7 +213,7 @@ impl Visit {
     }
 
     /// The path without its slash.
-    fn name(&self) -> &[u8] {
+    pub(super) fn name(&self) -> &[u8] {
         self.path.strip_suffix(b"/").unwrap_or(b"")
     }
 }

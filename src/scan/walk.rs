@@ -10,7 +10,7 @@ use super::compare::Strictness;
 use super::event::{Consumer, Event};
 use super::gap::{Gap, GapKind};
 use super::ledger::Ledger;
-use super::lens::Lens;
+use super::lens::Regard;
 use super::supervise::Signals;
 use super::visit::Visit;
 use super::{Request, Scanned};
@@ -21,8 +21,6 @@ use crate::repo::{ObjectId, Refs, Repo};
 pub(super) struct Walk<C> {
     pub(super) top_repo: Repo,
     pub(super) top: Arc<Dir>,
-    pub(super) compare: Option<Lens>,
-    pub(super) record: Option<Lens>,
     pub(super) strictness: Strictness,
     pub(super) signals: Arc<Signals>,
     workers: Vec<Mutex<Worker<C>>>,
@@ -76,25 +74,26 @@ impl<C: Consumer> Walk<C> {
             })
         };
         let (compare, record, strictness) = request.into_lenses();
-        let mut walk = Self {
+        let walk = Self {
             top_repo: repo.clone(),
             top: Arc::new(top),
-            compare,
-            record,
             strictness,
             workers: (0..rayon::current_num_threads()).map(new_worker).collect(),
             signals,
             paths: AtomicU64::new(0),
             path_bytes: AtomicU64::new(0),
         };
-        let checkout = walk.enter(repo, b"", None)?;
+        let checkout = walk.enter(repo, b"", None, None)?;
         let head = checkout.head.clone();
-        if head.is_none() {
-            walk.compare = None;
-        }
-        rayon::scope(|tasks| Visit::top(checkout, &walk).schedule(&walk, &mut walk.worker(), tasks));
+        let lenses = [compare.filter(|_| head.is_some()), record];
+        let [compare, record] = lenses.each_ref().map(|lens| lens.as_ref().map(Regard::visible));
+        rayon::scope(|tasks| {
+            Visit::root(checkout, 0, compare, record).schedule(&walk, &mut walk.worker(), tasks)
+        });
 
-        let (mut ledger, mut parts) = (Ledger::default(), Vec::new());
+        // Entering the repository was a step, and before the first commit it may be the only one.
+        let (mut ledger, mut parts) =
+            (Ledger { steps_due: 1, steps_done: 1, ..Ledger::default() }, Vec::new());
         for worker in walk.workers {
             let worker = worker.into_inner().expect("a panic ends the walk");
             ledger.absorb(worker.ledger);
@@ -102,7 +101,7 @@ impl<C: Consumer> Walk<C> {
             parts.push(worker.consumer);
         }
         if ledger.gaps.is_empty() && ledger.adds_up() {
-            ledger.gaps.extend([walk.compare, walk.record].iter().flatten().flat_map(Lens::unmet_demands));
+            ledger.gaps.extend(lenses.iter().flatten().flat_map(|lens| lens.unmet_demands()));
         }
         Ok(Scanned { head, ledger, consumer: C::merge(parts) })
     }
@@ -119,8 +118,9 @@ impl<C: Consumer> Walk<C> {
         repo: Repo,
         prefix: &[u8],
         outer: Option<Arc<Checkout>>,
+        gitlink: Option<ObjectId>,
     ) -> Result<Arc<Checkout>, Gap> {
-        let checkout = Checkout::load(repo, prefix, outer)?;
+        let checkout = Checkout::load(repo, prefix, outer, gitlink)?;
         let mut worker = self.worker();
         let leaves = checkout.head.as_ref().map_or(0, |commit| checkout.trees.leaves(commit.tree));
         worker.ledger.committed_due += leaves;

@@ -220,3 +220,10 @@ fn diff_shows_a_hidden_deletion() {
         .exits(1)
         .says("--- a/a.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-alpha\n");
 }
+
+#[test]
+fn before_the_first_commit_that_is_the_only_finding() {
+    let report =
+        Sandbox::empty().attempt("git init -q; treeproof check --json").exits(2).says("no commit").json();
+    assert_eq!(report["findings"].as_array().unwrap().len(), 1);
+}

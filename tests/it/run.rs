@@ -265,3 +265,10 @@ fn init_writes_a_policy_that_runs_and_never_overwrites() {
     sandbox.treeproof(&["init"]).exits(1).says("already");
     assert_eq!(fs::read_to_string(sandbox.repo.join(".treeproof.toml")).unwrap(), "# mine");
 }
+
+#[test]
+fn a_wildcard_among_the_inputs_covers_the_submodule_that_it_matches() {
+    let sandbox = with_check("true", "inputs = [':(glob)dir/*']");
+    sandbox.sh("git clone -q . dir/sub; git add -A; treeproof run; echo edited >>dir/sub/dir/b.txt");
+    sandbox.treeproof(&["status"]).exits(1).says("dir/sub/dir/b.txt");
+}
