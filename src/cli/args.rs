@@ -110,7 +110,9 @@ mod tests {
         for call in calls {
             assert!(Cli::try_parse_from(shell_words::split(call).unwrap()).is_ok(), "{call}");
         }
-        command.get_subcommands().for_each(|inner| check_examples(inner, &format!("{name} {}", inner.get_name())));
+        command
+            .get_subcommands()
+            .for_each(|inner| check_examples(inner, &format!("{name} {}", inner.get_name())));
     }
 
     #[test]

@@ -109,10 +109,13 @@ fn run_checks(args: Args, context: &Context) -> Result<Vec<CheckRun>, Box<dyn Er
         observe: &|event| announce(context, event),
     };
     let checks = CheckRun::all(&tasks, runner.run(None));
-    if let Ok(store) = runner.store
-        && let Err(error) = locks::end_after_run(store, &Gauge::new(context.settings()), &(&location).into())
-    {
-        writeln!(anstream::stderr(), "treeproof: the test lock stays: {error}")?;
+    let end_lock = |store| locks::end_after_run(store, &Gauge::new(context.settings()), &(&location).into());
+    match runner.store.as_ref().map_or(Ok(false), end_lock) {
+        Ok(true) if !context.common.quiet => {
+            writeln!(anstream::stderr(), "treeproof: this pass ends the test lock")?
+        }
+        Ok(_) => {}
+        Err(error) => writeln!(anstream::stderr(), "treeproof: the test lock stays: {error}")?,
     }
     Ok(checks)
 }

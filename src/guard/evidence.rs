@@ -90,7 +90,7 @@ impl Evidence {
         gauge: &Gauge,
         tree: &WorkTree,
     ) -> Result<(), Setback> {
-        let cannot_fit = || Setback::from(&Problem::cannot_fit(&task.name));
+        let cannot_fit = || Setback::from(&Problem::cannot_fit(task));
         if task.timeout.is_some_and(|timeout| timeout > Hook::Stop.deadline()) {
             return Err(cannot_fit());
         }

@@ -35,6 +35,8 @@ pub(crate) struct Session {
     pub(crate) open: bool,
     /// The content when the hold opened. It outlasts a lifted hold, for a stop that fires twice.
     pub(super) baseline: Option<String>,
+    /// From its prompt until a stop is allowed. An edit may be under way, even once its hold is lifted.
+    pub(super) in_turn: bool,
     pub(crate) spent: u32,
     /// How many of its stops were blocked to the end. A stop that sees this rise has a twin.
     pub(super) blocks: u32,
@@ -63,6 +65,10 @@ impl Document for Holds {
 impl Session {
     fn is_idle(&self) -> bool {
         !self.open && self.spent == 0
+    }
+
+    pub(super) fn close(&mut self) {
+        (self.open, self.in_turn) = (false, false);
     }
 
     /// `content` is `None` for a tree that could not be measured.
@@ -126,12 +132,13 @@ impl Holds {
         self.sessions.entry(id.to_owned()).or_insert(assumed)
     }
 
-    /// Opens the session's hold at a prompt. The baseline of an open hold is never written again.
+    /// Opens the session's hold at a prompt. An open hold keeps its baseline, and so does an interrupted turn.
     pub(super) fn begin(&mut self, id: &str, content: Option<String>) {
         let session = self.session_mut(id);
-        if !session.open {
-            (session.open, session.baseline, session.since) = (true, content, store::now());
+        if !session.open && (!session.in_turn || session.baseline.is_none()) {
+            (session.baseline, session.since) = (content, store::now());
         }
+        (session.open, session.in_turn) = (true, true);
     }
 
     /// Whether a hold that is not `except`'s is open on content other than this.
@@ -142,11 +149,14 @@ impl Holds {
         self.lost || self.sessions.iter().any(holds)
     }
 
-    /// After a pass or a person's release: no hold is open, and all attempts are back.
-    pub(super) fn lift_all(&mut self) {
+    /// After a pass on some content, or a person's release: no hold is open, and all attempts are back. The
+    /// content becomes the baseline of each turn that is under way.
+    pub(super) fn lift_all(&mut self, passed: Option<&str>) {
         for session in self.sessions.values_mut() {
             let Session { blocks, since, .. } = *session;
-            *session = Session { blocks, since, offered: session.offered.take(), ..Session::default() };
+            let baseline = passed.filter(|_| session.in_turn).map(str::to_owned);
+            let (in_turn, offered) = (baseline.is_some(), session.offered.take());
+            *session = Session { baseline, in_turn, blocks, since, offered, ..Session::default() };
         }
         (self.lost, self.failed, self.last_failure) = (false, Vec::new(), None);
     }
@@ -189,7 +199,7 @@ fn lift(store: &Store, tree: &WorkTree, also: impl Fn(&WorkTree) -> bool) -> Res
     let lift_one = |tree: WorkTree| {
         Holds::update(store, &tree, |holds| {
             let open = holds.sessions.values().filter(|session| session.open).count();
-            holds.lift_all();
+            holds.lift_all(None);
             open
         })
     };
@@ -232,7 +242,7 @@ mod tests {
         let first = holds.session("first");
         assert!(first.open && first.spent == ALL_SPENT && !first.began_on(Some("new")));
 
-        holds.lift_all();
+        holds.lift_all(None);
         assert!(holds.session("first").is_idle() && holds.session("unknown").is_idle());
     }
 }

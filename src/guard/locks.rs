@@ -10,7 +10,7 @@ use super::files::Files;
 use super::trust::{Enrolment, Offer};
 use super::{WorkTree, patience};
 use crate::fingerprint::Manifest;
-use crate::store::{self, Document, Store, Stored};
+use crate::store::{self, Document, LogEntry, Store, Stored};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Locks {
@@ -70,18 +70,22 @@ pub(crate) fn unlock(store: &Store, tree: &WorkTree) -> Result<bool, store::Erro
 }
 
 /// After `treeproof run`, whose pass ends a lock as a stop's does. Without a lock it reads no file of the tree.
-pub(crate) fn end_after_run(store: &Store, gauge: &Gauge, tree: &WorkTree) -> Result<(), store::Error> {
-    let Stored::Intact(_) = Locks::read(store, tree) else { return Ok(()) };
-    let Some(enrolment) = Enrolment::read(store, tree, Offer::from_env().as_ref()) else { return Ok(()) };
+pub(crate) fn end_after_run(store: &Store, gauge: &Gauge, tree: &WorkTree) -> Result<bool, store::Error> {
+    let Stored::Intact(_) = Locks::read(store, tree) else { return Ok(false) };
+    let Some(enrolment) = Enrolment::read(store, tree, Offer::from_env().as_ref()) else { return Ok(false) };
     let assessment = Assessment::take(store, gauge, tree, &enrolment);
     match &assessment.evidence {
         Ok(evidence) if assessment.is_verified(store) => end_if_earned(store, tree, evidence),
-        Ok(_) | Err(_) => Ok(()),
+        Ok(_) | Err(_) => Ok(false),
     }
 }
 
-/// `evidence` is of a tree that has all its passes.
-pub(super) fn end_if_earned(store: &Store, tree: &WorkTree, evidence: &Evidence) -> Result<(), store::Error> {
+/// `evidence` is of a tree that has all its passes. Tells whether a lock ended.
+pub(super) fn end_if_earned(
+    store: &Store,
+    tree: &WorkTree,
+    evidence: &Evidence,
+) -> Result<bool, store::Error> {
     let earned = |stored: Stored<Locks>| match stored {
         Stored::Intact(Locks { files, since, .. }) => {
             evidence.passed_after(store, since) && files.changed_in(evidence.manifest()).is_empty()
@@ -89,8 +93,15 @@ pub(super) fn end_if_earned(store: &Store, tree: &WorkTree, evidence: &Evidence)
         Stored::Absent | Stored::Damaged(_) => false,
     };
     if !earned(Locks::read(store, tree)) {
-        return Ok(());
+        return Ok(false);
     }
     let edit = store.edit(tree.key(), patience())?;
-    if earned(edit.read()) { edit.remove() } else { Ok(()) }
+    if !earned(edit.read()) {
+        return Ok(false);
+    }
+    edit.remove()?;
+    // Nothing is decided from the log.
+    let _ =
+        store.append(LogEntry::new(&tree.root, "lock", "ended", "the checks passed with the files intact"));
+    Ok(true)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::run::CheckRun;
+use crate::run::{CheckRun, Task};
 use crate::text::{quoted, quoted_path};
 
 const PATHS_SHOWN: usize = 10;
@@ -39,9 +39,14 @@ impl Problem {
         Self { output, ..Self::new(summary, &next, PERSON_NEXT) }
     }
 
-    pub(super) fn cannot_fit(name: &str) -> Self {
+    pub(super) fn cannot_fit(Task { name, env, .. }: &Task) -> Self {
         let summary = format!("check {} cannot finish in the time that a stop has", check(name));
-        let next = format!("Run {} yourself and wait for it. Its pass counts here.", run_command(name));
+        let proviso = match env.join(", ") {
+            names if names.is_empty() => names,
+            names => format!(", unless your shell sets {names} otherwise than the host does"),
+        };
+        let next =
+            format!("Run {} yourself and wait for it. Its pass counts here{proviso}.", run_command(name));
         Self::new(summary, &next, PERSON_NEXT)
     }
 
@@ -53,15 +58,16 @@ impl Problem {
     pub(super) fn changed_lock(what: impl Display) -> Self {
         Self::new(
             what.to_string(),
-            "Put locked files back as they were (`git restore PATH`, if they were committed), and change the \
-             code under test instead. If a locked file must change, say why: only a person can unlock it.",
+            "Undo your edits to locked files, and change the code under test instead. Beware that `git restore` \
+             also drops what was not committed when they were locked. If a locked file must change, say why: \
+             only a person can unlock it.",
             "Restore the files, or accept the change with `treeproof guard unlock`.",
         )
     }
 
     pub(super) fn broken_trust(reason: impl Display) -> Self {
-        let next =
-            "No check was run. Review the policy and its pinned files, then run `treeproof guard trust`.";
+        let next = "No check counts until you review the policy and its pinned files, and run `treeproof guard trust`. \
+             If a check wrote such a file, add it to .gitignore instead.";
         Self::new(reason.to_string(), next, next)
     }
 
@@ -86,7 +92,10 @@ impl Problem {
     }
 
     pub(super) fn removed(root: &Path) -> Self {
-        let summary = format!("the worktree {} was removed before it was judged", quoted_path(root));
+        let summary = format!(
+            "the work tree {} was removed, moved or never made, and was not judged",
+            quoted_path(root)
+        );
         Self::new(summary, "", "If work from it was kept, run `treeproof run` where it went.")
     }
 
@@ -116,6 +125,12 @@ impl Problem {
 
     pub(super) fn plain(summary: impl Display) -> Self {
         Self::new(summary.to_string(), "Run `treeproof run`, and fix what fails.", PERSON_NEXT)
+    }
+
+    pub(super) fn under_another_policy(mut self) -> Self {
+        self.for_agent += " The guard runs the policy that a person trusted. This tree's .treeproof.toml differs \
+                           from that or is missing, so `treeproof run` may run something else.";
+        self
     }
 
     pub(super) fn spent(self) -> Self {

@@ -8,7 +8,6 @@ use super::locks::Locks;
 use super::messages::Problem;
 use super::trust::{Enrolment, Offer, Trusted};
 use super::{Gauge, WorkTree};
-use crate::policy::Policy;
 use crate::store::{Store, Stored};
 
 /// The report of `treeproof guard status`.
@@ -121,7 +120,7 @@ pub(crate) fn status(store: &Store, gauge: &Gauge, tree: &WorkTree, offer: Optio
         },
     };
     let on_disk = match trusted {
-        Some(Ok(trusted)) if content.is_some() && is_on_disk(&trusted.policy, tree) => Ok(trusted.digest()),
+        Some(Ok(trusted)) if content.is_some() && trusted.is_on_disk(tree) => Ok(trusted.digest()),
         Some(_) | None => Trusted::propose(gauge, tree).map(|proposed| proposed.digest()),
     };
     let owing = holds.sessions.iter().filter(|(_, session)| session.open || session.spent > 0);
@@ -165,8 +164,4 @@ pub(crate) fn status(store: &Store, gauge: &Gauge, tree: &WorkTree, offer: Optio
             Stored::Absent | Stored::Damaged(_) => 0,
         },
     }
-}
-
-fn is_on_disk(policy: &Policy, tree: &WorkTree) -> bool {
-    Policy::from_work_tree(&tree.root).is_ok_and(|on_disk| on_disk.as_ref() == Some(policy))
 }

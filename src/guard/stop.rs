@@ -68,11 +68,11 @@ pub(crate) fn stop(visit: &Visit, gauge: &Gauge) -> Answer {
     if notices.is_empty() { Answer::Silent } else { Answer::Notice(notices.join("\n")) }
 }
 
-/// A removed worktree has nothing left to judge. The person hears of it once, unless new work passed
+/// A work tree that is gone has nothing left to judge. The person hears of it once, unless new work passed
 /// elsewhere, as after a merge. Attempts that were spent in it wait for that pass too.
 fn retire(visit: &Visit, guarded: &Guarded, passed: bool) -> Option<String> {
     visit.note(Hook::Stop, &guarded.tree, |holds| {
-        holds.session_mut(&visit.session).open = false;
+        holds.session_mut(&visit.session).close();
         if passed {
             holds.sessions.remove(&visit.session);
         }
@@ -115,7 +115,7 @@ impl Judge<'_> {
         match ruling.decision {
             Decision::Verified => self.verified(&assessment),
             Decision::Unchanged { held } => {
-                self.note(|holds| holds.session_mut(&self.visit.session).open = false);
+                self.note(|holds| holds.session_mut(&self.visit.session).close());
                 if held { Verdict::NotVerified(Problem::held(ruling.holds.lost)) } else { Verdict::Unchanged }
             }
             Decision::NotVerified(Obstacle::BrokenTrust) => self.not_verified(obstacle()),
@@ -184,7 +184,7 @@ impl Judge<'_> {
     fn reserve(&self, ruling: &Ruling) -> Result<Option<u32>, store::Error> {
         self.visit.update(&self.guarded.tree, |holds| {
             let session = holds.session_mut(&self.visit.session);
-            session.open = true;
+            (session.open, session.in_turn) = (true, true);
             let spent = session.spent + ruling.spent_elsewhere;
             if ruling.twin {
                 return Some(spent.min(ruling.attempts));
@@ -208,6 +208,9 @@ impl Judge<'_> {
         if let Err(broken) = &assessment.trusted {
             return self.not_verified(broken.clone());
         }
+        let is_on_disk =
+            assessment.trusted.as_ref().is_ok_and(|trusted| trusted.is_on_disk(&self.guarded.tree));
+        let problem = if is_on_disk { problem } else { problem.under_another_policy() };
         let trial = assessment.trial();
         self.note(|holds| {
             holds.failed.extend(trial.clone().filter(|trial| conclusive && !holds.failed.contains(trial)));
@@ -238,7 +241,10 @@ impl Judge<'_> {
     }
 
     fn verified(&self, assessment: &Assessment) -> Verdict {
-        self.note(Holds::lift_all);
+        self.note(|holds| {
+            holds.session_mut(&self.visit.session).close();
+            holds.lift_all(assessment.content());
+        });
         if let Ok(evidence) = &assessment.evidence
             && let Err(error) = locks::end_if_earned(self.visit.store, &self.guarded.tree, evidence)
         {
@@ -256,7 +262,7 @@ impl Judge<'_> {
 
     /// Blocks only on an attempt that is already spent.
     fn refuse(&self, problem: Problem, attempt: Option<u32>, ruling: &Ruling) -> Verdict {
-        let Some(attempt) = attempt else { return Verdict::NotVerified(problem.spent()) };
+        let Some(attempt) = attempt else { return self.not_verified(problem.spent()) };
         self.note(|holds| {
             let session = holds.session_mut(&self.visit.session);
             session.blocks = session.blocks.wrapping_add(u32::from(!ruling.twin));

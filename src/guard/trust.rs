@@ -142,6 +142,10 @@ impl Trusted {
         hex::encode(Sha256::new().chain_update("treeproof policy v1\0").chain_update(body).finalize())
     }
 
+    pub(super) fn is_on_disk(&self, tree: &WorkTree) -> bool {
+        Policy::from_work_tree(&tree.root).is_ok_and(|on_disk| on_disk.as_ref() == Some(&self.policy))
+    }
+
     /// On a person's word, for the repository and all its linked worktrees.
     pub(crate) fn enrol(&self, store: &Store, tree: &WorkTree) -> Result<(), store::Error> {
         store.edit(tree.repository_key(), patience())?.write(self)

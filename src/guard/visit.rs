@@ -108,7 +108,10 @@ impl<'a> Visit<'a> {
 
     /// Opens the session's hold with the baseline that it has, or none.
     pub(super) fn hold(&self, hook: Hook, tree: &WorkTree) {
-        self.note(hook, tree, |holds| holds.session_mut(&self.session).open = true);
+        self.note(hook, tree, |holds| {
+            let session = holds.session_mut(&self.session);
+            (session.open, session.in_turn) = (true, hook == Hook::PreTool);
+        });
     }
 
     pub(super) fn fired(&self, hook: Hook, tree: &WorkTree) {

@@ -60,9 +60,9 @@ impl WorkTree {
         written.elapsed().is_ok_and(|age| age > REMEMBERED_FOR) && is_absent(&self.root)
     }
 
-    /// A linked worktree that was removed, which is how work in one usually ends.
+    /// Removed or moved, which is how work in a linked worktree usually ends.
     pub(super) fn is_retired(&self) -> bool {
-        is_absent(&self.root) && !is_absent(&self.repository)
+        is_absent(&self.root)
     }
 }
 

@@ -68,7 +68,7 @@ impl Text {
         let outer = self.indent_at(inside.start).to_owned();
         let on_one_line = match members.last() {
             Some(_) => !self.text[inside.clone()].contains('\n'),
-            None => !pointer.is_empty() && !self.text.trim().contains('\n'),
+            None => self.text[inside.end + 1..].lines().next().is_some_and(|rest| rest.contains('}')),
         };
         let label = key.map_or(String::new(), |key| format!("{}: ", Value::from(key)));
         let end = inside.start + self.text[inside.clone()].trim_end().len();

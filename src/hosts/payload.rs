@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::Host;
 use crate::guard::{Event, ToolCall, patched_files};
+use crate::platform::files::from_uri_path;
 
 const SHELL_TOOLS: [&str; 6] =
     ["bash", "shell", "powershell", "monitor", "run_shell_command", "exec_command"];
@@ -54,8 +55,12 @@ pub(crate) fn read(payload: &[u8], started_in: &Path) -> (Host, Event) {
     let fields = Fields::of(payload.trim_start_matches('\u{feff}'));
     let host = host(&fields);
     let roots = fields.get::<Vec<String>>("workspace_roots").into_iter().flatten();
-    let mut directories: Vec<_> =
-        fields.text(&["cwd"]).into_iter().chain(roots).map(|path| started_in.join(path)).collect();
+    let mut directories: Vec<_> = fields
+        .text(&["cwd"])
+        .into_iter()
+        .chain(roots)
+        .map(|path| started_in.join(from_uri_path(&path)))
+        .collect();
     if directories.is_empty() {
         directories.push(started_in.to_owned());
     }

@@ -200,7 +200,10 @@ impl Settings {
 /// The program and hook of a handler whose whole command is a call of the guard.
 fn guard_command(handler: &Value) -> Option<(String, Hook)> {
     let words = shell_words::split(handler["command"].as_str().or(handler["bash"].as_str())?).ok()?;
-    let [program, subcommand, name] = words.as_slice() else { return None };
+    let [program, subcommand, name, options @ ..] = words.as_slice() else { return None };
+    if options.iter().any(|word| word.contains([';', '&', '|', '>'])) {
+        return None;
+    }
     let hook = Hook::ALL.into_iter().find(|hook| hook.name() == name)?;
     let ours = subcommand == "hook" && Path::new(program).file_name()?.to_str()?.starts_with("treeproof");
     ours.then(|| (program.clone(), hook))

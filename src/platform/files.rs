@@ -24,3 +24,9 @@ pub(crate) struct FileState {
     pub(crate) modified: (i64, i64),
     pub(crate) status_changed: (i64, i64),
 }
+
+/// Editors name a folder by the path of its URI, which on Windows has a slash before the drive: `/c:/src`.
+#[cfg(feature = "cli")]
+pub(crate) fn from_uri_path(path: &str) -> &str {
+    if cfg!(windows) && matches!(path.as_bytes(), [b'/', _, b':', ..]) { &path[1..] } else { path }
+}

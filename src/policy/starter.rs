@@ -127,7 +127,12 @@ impl Project<'_> {
         } else {
             ("npm", &["node_modules/.package-lock.json"])
         };
-        Ok(Some(Suggestion::new(tool, &format!("{tool} {script}"), watch, &["NODE_ENV", "NODE_OPTIONS"])))
+        Ok(Some(Suggestion::new(
+            tool,
+            &format!("{tool} {script}"),
+            watch,
+            &["NODE_ENV", "NODE_OPTIONS", "npm_config_script_shell"],
+        )))
     }
 
     fn python(&self) -> io::Result<Option<Suggestion>> {
@@ -138,7 +143,8 @@ impl Project<'_> {
                 pytest |= text.contains_str("pytest");
             }
         }
-        if !found {
+        let unittest_folder = self.unittest_folder()?;
+        if !found && unittest_folder.is_none() {
             return Ok(None);
         }
         let python = if self.has("uv.lock")? {
@@ -152,7 +158,7 @@ impl Project<'_> {
         } else {
             "python3"
         };
-        let run = match self.unittest_folder()? {
+        let run = match unittest_folder {
             Some(folder) if !pytest => format!("{python} -m unittest discover -s {folder}"),
             Some(_) | None => format!("{python} -m pytest"),
         };
@@ -203,7 +209,12 @@ impl Project<'_> {
             };
             let run =
                 ["test", "check"].into_iter().find(has_rule).map_or("make".into(), |t| format!("make {t}"));
-            return Ok(Some(Suggestion::new("make", &run, &[], &["CC", "CFLAGS", "LDFLAGS"])));
+            return Ok(Some(Suggestion::new(
+                "make",
+                &run,
+                &[],
+                &["CC", "CFLAGS", "LDFLAGS", "MAKEFLAGS", "GNUMAKEFLAGS", "MAKEFILES"],
+            )));
         }
         Ok(None)
     }
@@ -235,6 +246,7 @@ mod tests {
                 &[("setup.py", ""), ("poetry.lock", ""), ("test_a.py", "TestCase")],
                 &["poetry run python -m unittest discover -s ."],
             ),
+            (&[("test_a.py", "TestCase"), ("uv.lock", "")], &["uv run python -m unittest discover -s ."]),
             (&[package, ("go.mod", "")], &["npm test", "go test ./..."]),
             (&[("Makefile", "test := 1\nall check: a\n\ttest: x\n")], &["make check"]),
             (&[("Makefile", "all:")], &["make"]),

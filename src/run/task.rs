@@ -26,7 +26,7 @@ pub(crate) struct Task {
     /// Pins that name one file each. Only these reach an ignored file, so that pinning `tests` does not
     /// pin its `__pycache__`.
     pub(super) named_pins: Vec<BString>,
-    pub(super) env: Vec<String>,
+    pub(crate) env: Vec<String>,
     pub(super) root: PathBuf,
     directory: PathBuf,
     line: Line,

@@ -137,6 +137,14 @@ fn hooks(project: &Project) -> Vec<Finding> {
                 }
             }
         }
+        if host == Host::Copilot && findings.len() > before + 1 {
+            let detail = "Copilot CLI runs both sets of hooks in turn, so each stop spends two attempts";
+            findings.push(Finding::problem(
+                "hooks",
+                detail,
+                "Run `treeproof guard uninstall --host copilot`.",
+            ));
+        }
         if findings.len() > before {
             findings.extend(switches);
         }

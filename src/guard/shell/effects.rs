@@ -71,9 +71,11 @@ fn git(invocation: &Invocation, start: &Path) -> Vec<Effect> {
     match (subcommand.as_str(), arguments.operands.as_slice()) {
         ("worktree", ["add", path, ..]) => effects.extend(git.path(path).map(Effect::AddWorktree)),
         _ if arguments.has("--cached -n --dry-run") => {}
-        ("rm", paths) | ("mv", [paths @ .., _]) => {
-            effects.extend(paths.iter().filter_map(|path| git.path(path)).map(Effect::Remove));
-        }
+        ("rm", paths) => effects.extend(paths.iter().filter_map(|path| git.path(path)).map(Effect::Remove)),
+        ("mv", _) => effects.extend(transfers(&Invocation {
+            words: [std::slice::from_ref(subcommand), words].concat(),
+            ..git
+        })),
         _ => {}
     }
     effects

@@ -170,6 +170,7 @@ fn edits_name_their_files() {
         ("dd if=a of=b", vec![write("/repo/b")]),
         ("cp a b", vec![write("/repo/b")]),
         ("mv a b", vec![remove("/repo/a"), write("/repo/b")]),
+        ("git mv -f a b", vec![remove("/repo/a"), write("/repo/b")]),
         ("rm -rf -- -a b", vec![remove("/repo/-a"), remove("/repo/b")]),
         ("git -C sub rm a", vec![enter("/repo/sub"), remove("/repo/sub/a")]),
         ("(cd sub && rm a); rm b", vec![enter("/repo/sub"), remove("/repo/sub/a"), remove("/repo/b")]),

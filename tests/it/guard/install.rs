@@ -131,3 +131,22 @@ fn a_binary_that_is_not_on_the_path_is_named_in_full() {
     );
     assert!(read(&project, ".claude/settings.json").contains("/treeproof hook stop"));
 }
+
+#[test]
+fn a_hook_that_was_given_options_is_still_the_guards() {
+    let project = Project::new();
+    let original = "{\n  \"hooks\": {\"Other\": []}\n}\n";
+    project.write(".claude/settings.json", original);
+    project.sh("treeproof guard install; sed -i 's/hook stop/& --timeout 5m/' .claude/settings.json");
+    project.treeproof(&["guard", "install"]).exits(0).says("already");
+    project.person(&["guard", "uninstall"], "").exits(0);
+    assert_eq!(read(&project, ".claude/settings.json"), original);
+}
+
+#[test]
+fn the_doctor_sees_hooks_that_copilot_would_run_twice() {
+    let project = Project::new();
+    project.sh("treeproof guard install --host copilot; treeproof guard doctor");
+    project.sh("treeproof guard install --host copilot --user");
+    project.treeproof(&["guard", "doctor"]).exits(1).says("two attempts");
+}

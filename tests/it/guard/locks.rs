@@ -62,7 +62,8 @@ fn the_agents_own_run_ends_it_unless_the_check_was_weakened() {
         "printf '[checks.test]\\nrun = \"true\"\\n' >.treeproof.toml; treeproof run; treeproof run -- true",
     );
     agent.edit("dir/b.txt").denies("locked");
-    project.sh("git checkout -q .; treeproof run");
+    project.attempt("git checkout -q .; treeproof run").exits(0).says("ends the test lock");
+    project.treeproof(&["guard", "log"]).says("ended");
     agent.edit("dir/b.txt").silent();
 }
 

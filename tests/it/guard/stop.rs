@@ -329,3 +329,49 @@ fn secrets_in_the_output_reach_neither_the_agent_nor_the_store() {
     agent.stop().blocks("using [redacted]");
     project.sh("! grep -r swordfish ~/.local/state");
 }
+
+#[test]
+fn a_pass_in_another_session_does_not_let_an_interrupted_turn_adopt_its_edit() {
+    let project = Project::new();
+    project.treeproof(&["run"]).exits(0);
+    let first = project.started("first");
+    first.edit("a.txt").silent();
+    project.started("second").stop().silent();
+    project.write("a.txt", "bug");
+    first.start();
+    first.stop().blocks("has a bug");
+}
+
+#[test]
+fn a_pass_between_turns_returns_the_attempts_and_a_later_edit_by_hand_is_not_the_agents() {
+    let project = Project::new();
+    let agent = project.started("s");
+    for _ in 0..2 {
+        project.write("a.txt", "bug");
+        assert_eq!(agent.blocks_left(), 3);
+        project.sh("echo fixed >a.txt; treeproof run");
+        agent.start();
+    }
+    agent.stop().silent();
+    project.write("a.txt", "a person's bug");
+    agent.start();
+    agent.stop().silent();
+}
+
+#[test]
+fn a_repository_that_was_moved_away_blocks_nothing() {
+    let project = Project::new();
+    let mut agent = project.started("s");
+    agent.cwd = project.home.clone();
+    project.sh("mv $PWD ../moved");
+    agent.stop().not_verified("moved");
+    agent.start();
+    agent.stop().silent();
+}
+
+#[test]
+fn a_block_says_when_the_agents_own_run_would_be_of_another_policy() {
+    let project = Project::new();
+    project.sh("echo bug >a.txt; echo 'checks.test.run = \"true\"' >.treeproof.toml");
+    project.session("s").stop().blocks("has a bug").blocks("may run something else");
+}
