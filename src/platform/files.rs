@@ -11,6 +11,7 @@ pub(crate) enum DiskKind {
     Symlink,
     Directory,
     /// A FIFO, socket or device.
+    #[cfg_attr(windows, expect(dead_code))]
     Special,
 }
 

@@ -6,7 +6,7 @@ use treeproof::{
     Basis, CheckOptions, CompareError, Comparison, FingerprintOptions, GapKind, Settings, UserDirs, Verdict,
 };
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{BINARY, Sandbox};
 
 #[test]
 fn only_the_user_directories_that_are_passed_in_are_read() {
@@ -44,4 +44,22 @@ fn progress_ends_with_every_committed_path_done() {
     assert_eq!(treeproof::check(&sandbox.repo, &CheckOptions::default(), &settings).verdict, Verdict::Clean);
     let last = last.lock().unwrap().unwrap();
     assert_eq!((last.done, last.total, last.finished), (2, 2, true));
+}
+
+#[test]
+fn the_example_build_script_stamps_only_a_proven_commit() {
+    let sandbox = Sandbox::new();
+    // `cargo test` builds the examples, unless it is told to build one test alone.
+    let example = std::path::Path::new(BINARY).with_file_name("examples/build");
+    if !sandbox.can(&format!("test -x '{}'", example.display())) {
+        return;
+    }
+    let stamp =
+        || sandbox.sh(&format!("'{}' | sed -n 's/^cargo::rustc-env=BUILT_FROM=//p'", example.display()));
+    let commit = sandbox.sh("git rev-parse HEAD");
+    assert_eq!(stamp(), commit);
+    sandbox.sh("git update-index --assume-unchanged a.txt");
+    assert_eq!(stamp(), "unknown");
+    sandbox.write("a.txt", "edited");
+    assert_eq!(stamp(), format!("{commit}-dirty"));
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -61,9 +62,24 @@ impl Sandbox {
     /// Runs a script that must succeed, and returns its output without the last line end.
     #[track_caller]
     pub(crate) fn sh(&self, script: &str) -> String {
-        let ran = Ran::from(self.command("bash").args(["-ec", script]).output().unwrap());
+        let ran = self.attempt(script);
         assert_eq!(ran.code, Some(0), "{script}\n{ran:#?}");
         ran.stdout.trim_end().to_owned()
+    }
+
+    /// Runs a script that may fail.
+    pub(crate) fn attempt(&self, script: &str) -> Ran {
+        self.command("bash").args(["-ec", script]).output().unwrap().into()
+    }
+
+    /// Whether `probe` succeeds. If not, the test says that it is skipped.
+    pub(crate) fn can(&self, probe: &str) -> bool {
+        let works = self.attempt(probe).code == Some(0);
+        if !works {
+            // Past the harness's capture, so that it shows in a run that passes.
+            std::io::stderr().write_all(format!("skipped: needs `{probe}`\n").as_bytes()).unwrap();
+        }
+        works
     }
 
     pub(crate) fn commit(&self) {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{attempt, can, condition, published};
+use super::{condition, published};
 use crate::sandbox::{Ran, Sandbox};
 
 /// Replaces the work tree by what `script` makes of an empty repository with the same remote.
@@ -79,7 +79,7 @@ fn a_pull_requests_merge_commit_is_clean_and_on_no_branch() {
 #[test]
 fn a_checkout_of_another_owner_is_measured_and_git_keeps_its_say_on_tagging() {
     let sandbox = published("true");
-    if can(&sandbox, "chown -R 65534 .") {
+    if sandbox.can("chown -R 65534 .") {
         gate(&sandbox, &[]).exits(0);
         sandbox.treeproof(&["tag", "v1", "--no-checks"]).exits(2).says("safe.directory");
         sandbox.sh("git config --global --add safe.directory $PWD; treeproof tag v1 --no-checks");
@@ -102,7 +102,7 @@ fn a_sparse_blobless_checkout_needs_an_allowance_or_a_scope() {
 #[test]
 fn lfs_pointers_are_not_the_content() {
     let sandbox = published("true");
-    if can(&sandbox, "git lfs install --skip-repo") {
+    if sandbox.can("git lfs install --skip-repo") {
         sandbox.sh("git lfs track '*.bin'; echo content >big.bin; git add -A; git commit -qm lfs; git push -q origin main");
         check_out(&sandbox, &format!("export GIT_LFS_SKIP_SMUDGE=1; {SHALLOW_MAIN}"));
         let ran = gate(&sandbox, &[]).exits(1).says("big.bin");
@@ -160,7 +160,7 @@ fn file_names_stay_text_in_annotations_and_summaries() {
         let sandbox = Sandbox::new();
         sandbox.write("a,b:%0A\n::error::x|<b>`[y](z)", "");
         sandbox.write("##[error]old", "");
-        let ran = attempt(&sandbox, &format!("{RUNNER}; treeproof {command} --format github")).exits(1);
+        let ran = sandbox.attempt(&format!("{RUNNER}; treeproof {command} --format github")).exits(1);
         assert!(ran.stdout.contains("::error file=a%2Cb%3A%250A%0A%3A%3Aerror%3A%3Ax|"), "{ran:#?}");
         let (_, annotations) = ran.stdout.split_once('\n').unwrap();
         assert!(
@@ -181,7 +181,7 @@ fn file_names_stay_text_in_annotations_and_summaries() {
             "{summary}"
         );
     }
-    attempt(&Sandbox::new(), "GITHUB_OUTPUT=/dev/null/x treeproof check --format github").exits(2);
+    Sandbox::new().attempt("GITHUB_OUTPUT=/dev/null/x treeproof check --format github").exits(2);
 }
 
 #[test]
@@ -192,7 +192,7 @@ fn the_action_passes_each_line_as_one_argument() {
         let inputs = format!(
             "TREEPROOF_ACTION_BINARY=treeproof TREEPROOF_ACTION_COMMAND={command} TREEPROOF_ACTION_ARGS='{args}'"
         );
-        attempt(&sandbox, &format!("{RUNNER}; {inputs} bash '{}/scripts/action'", env!("CARGO_MANIFEST_DIR")))
+        sandbox.attempt(&format!("{RUNNER}; {inputs} bash '{}/scripts/action'", env!("CARGO_MANIFEST_DIR")))
     };
     action("check", "").exits(1);
     action("run", "").exits(2);
@@ -203,7 +203,7 @@ fn the_action_passes_each_line_as_one_argument() {
 #[test]
 fn actionlint_accepts_a_workflow_that_uses_the_action() {
     let sandbox = Sandbox::new();
-    if can(&sandbox, "actionlint -version") {
+    if sandbox.can("actionlint -version") {
         sandbox.write("tp/action.yml", include_str!("../../../action.yml"));
         let workflow = |output: &str| {
             let steps = format!(
@@ -213,7 +213,7 @@ fn actionlint_accepts_a_workflow_that_uses_the_action() {
                 ".github/workflows/release.yml",
                 format!("on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps: [{steps}]\n"),
             );
-            attempt(&sandbox, "actionlint")
+            sandbox.attempt("actionlint")
         };
         workflow("digest").exits(0);
         workflow("absent").exits(1);

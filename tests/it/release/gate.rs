@@ -1,4 +1,4 @@
-use super::{attempt, can, condition, published};
+use super::{condition, published};
 use crate::run::{runs, with_check};
 use crate::sandbox::Sandbox;
 
@@ -17,7 +17,7 @@ fn without_a_policy_it_asks_for_a_clean_tree() {
     sandbox.treeproof(&["gate", "--allow", "index-flags", "--", "touch", "../ran"]).exits(1).says("a.txt");
     assert!(!sandbox.top.join("ran").exists());
     assert_eq!(Sandbox::empty().treeproof(&["gate", "--json"]).exits(2).json()["verdict"], "unknown");
-    attempt(&Sandbox::empty(), "git init -q; treeproof gate").exits(2).says("first commit");
+    Sandbox::empty().attempt("git init -q; treeproof gate").exits(2).says("first commit");
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn an_operation_under_way_refuses() {
             ("git revert -n HEAD", "revert"),
         ] {
             let sandbox = Sandbox::empty();
-            if !can(&sandbox, &format!("git init -q {format}")) {
+            if !sandbox.can(&format!("git init -q {format}")) {
                 break;
             }
             sandbox.sh("touch a; git add a; git commit -qm a; git checkout -qb side; git commit -q --allow-empty -m b
@@ -214,7 +214,7 @@ fn cargo_package_never_runs_in_a_state_that_fools_git_status() {
             rustc.display()
         ));
         assert_eq!(sandbox.sh(&format!("{change}; git status --porcelain")), "", "{setting}");
-        let ran = attempt(&sandbox, &package).says("was not run");
+        let ran = sandbox.attempt(&package).says("was not run");
         assert!(ran.code != Some(0) && !sandbox.repo.join("target").exists(), "{ran:#?}");
     }
 }

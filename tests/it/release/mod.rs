@@ -15,29 +15,12 @@ fn published(script: &str) -> Sandbox {
     sandbox
 }
 
-/// Whether `probe` succeeds. If not, the test says that it is skipped.
-fn can(sandbox: &Sandbox, probe: &str) -> bool {
-    let works = sandbox.command("bash").args(["-ec", probe]).output().unwrap().status.success();
-    if !works {
-        // Past the harness's capture, so that it shows in a run that passes.
-        std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: needs `{probe}`\n").as_bytes())
-            .unwrap();
-    }
-    works
-}
-
 /// Makes `~/key`, which `~/signers` trusts, and `~/stranger`, which it does not.
 fn with_keys(sandbox: &Sandbox) -> bool {
-    can(
-        sandbox,
+    sandbox.can(
         "ssh-keygen -qt ed25519 -N '' -f ~/key; ssh-keygen -qt ed25519 -N '' -f ~/stranger
          echo test@example.com $(cat ~/key.pub) >~/signers",
     )
-}
-
-/// Runs a script that may fail.
-fn attempt(sandbox: &Sandbox, script: &str) -> Ran {
-    sandbox.command("bash").args(["-ec", script]).output().unwrap().into()
 }
 
 /// The first condition of that kind in a JSON report.

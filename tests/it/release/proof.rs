@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use super::{attempt, can, published, with_keys};
+use super::{published, with_keys};
 use crate::sandbox::Sandbox;
 
 const VERIFY: &str = "treeproof verify ~/proof --signers ~/signers";
@@ -70,7 +70,7 @@ fn the_statement_names_the_commit_and_nothing_local() {
             && !payload.contains(sandbox.top.to_str().unwrap()),
         "{payload}"
     );
-    attempt(&sandbox, VERIFY).exits(0).says("notes.md").says("test@example.com");
+    sandbox.attempt(VERIFY).exits(0).says("notes.md").says("test@example.com");
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn other_clients_accept_the_signature_and_the_statement() {
     write_signed_bytes(&sandbox, &payload);
     sandbox.write("../sig", decoded(&sandbox, "/signatures/0/sig"));
     sandbox.sh("ssh-keygen -Y verify -n treeproof -f ~/signers -I test@example.com -s ../sig <../signed");
-    if can(&sandbox, "python3 -c 'import in_toto_attestation'") {
+    if sandbox.can("python3 -c 'import in_toto_attestation'") {
         sandbox.write("../statement", payload);
         sandbox.sh("python3 -c '
 from google.protobuf import json_format
@@ -95,8 +95,8 @@ fn each_bad_proof_has_its_own_message() {
     let Some(sandbox) = proven() else { return };
     let (payload, good) = (decoded(&sandbox, "/payload"), decoded(&sandbox, "/signatures/0/sig"));
     let judged = |code, message| {
-        attempt(&sandbox, VERIFY).exits(code).says(message);
-        attempt(&sandbox, GATE).exits(code).says(message);
+        sandbox.attempt(VERIFY).exits(code).says(message);
+        sandbox.attempt(GATE).exits(code).says(message);
     };
     let stranger = signature(&sandbox, &payload, "stranger", "treeproof");
     write_proof(&sandbox, &payload, &[&stranger, &good]);
@@ -135,8 +135,8 @@ fn each_bad_proof_has_its_own_message() {
 fn a_proof_is_for_one_commit_even_with_the_same_tree() {
     let Some(sandbox) = proven() else { return };
     sandbox.sh("git commit -q --allow-empty -m next; git push -q origin main");
-    attempt(&sandbox, VERIFY).exits(1).says("another commit");
-    attempt(&sandbox, GATE).exits(1).says("another commit");
+    sandbox.attempt(VERIFY).exits(1).says("another commit");
+    sandbox.attempt(GATE).exits(1).says("another commit");
     sandbox.sh(&format!("touch dirty; {VERIFY} --commit HEAD~"));
 }
 
@@ -144,8 +144,8 @@ fn a_proof_is_for_one_commit_even_with_the_same_tree() {
 fn waived_checks_are_stated_and_satisfy_no_gate() {
     let Some(sandbox) = proven() else { return };
     sandbox.sh("treeproof prove --no-checks --sign-key ~/key -o ~/proof");
-    attempt(&sandbox, VERIFY).exits(0).says("waived");
-    attempt(&sandbox, GATE).exits(1);
+    sandbox.attempt(VERIFY).exits(0).says("waived");
+    sandbox.attempt(GATE).exits(1);
 }
 
 #[test]

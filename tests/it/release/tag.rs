@@ -1,6 +1,6 @@
 use std::process::Stdio;
 
-use super::{attempt, can, published, with_keys};
+use super::{published, with_keys};
 use crate::sandbox::{BINARY, Sandbox};
 
 #[test]
@@ -39,7 +39,7 @@ fn a_refusal_leaves_nothing_behind_and_no_tag_moves() {
         sandbox.treeproof(&["tag", "--", name]).exits(2);
     }
     sandbox.treeproof(&["tag", "v1", "-m", "one\n\ntreeproof-check: all"]).exits(2).says("message");
-    attempt(&sandbox, "git config --global gpg.program false; treeproof tag v1 --sign").exits(2).says("sign");
+    sandbox.attempt("git config --global gpg.program false; treeproof tag v1 --sign").exits(2).says("sign");
     sandbox.write("new.txt", "");
     sandbox.treeproof(&["tag", "v1"]).exits(1);
     assert_eq!(listing(), before);
@@ -78,7 +78,7 @@ fn git_variables_and_hooks_have_no_say() {
 fn ssh_signed_tags_verify_in_every_repository_format() {
     for format in ["", "--object-format=sha256", "--ref-format=reftable"] {
         let sandbox = Sandbox::empty();
-        if !with_keys(&sandbox) || !can(&sandbox, &format!("git init -q {format}")) {
+        if !with_keys(&sandbox) || !sandbox.can(&format!("git init -q {format}")) {
             continue;
         }
         sandbox.sh("touch a; git add a; git commit -qm a; git config gpg.format ssh
@@ -92,7 +92,7 @@ fn ssh_signed_tags_verify_in_every_repository_format() {
 #[test]
 fn openpgp_signed_tags_verify() {
     let sandbox = Sandbox::new();
-    if can(&sandbox, "gpg --version") {
+    if sandbox.can("gpg --version") {
         sandbox.sh("trap 'gpgconf --kill gpg-agent' EXIT
             gpg -q --batch --passphrase '' --quick-generate-key 'Test <test@example.com>' ed25519
             treeproof tag v1 --sign; git verify-tag v1; git fsck --strict");
@@ -106,10 +106,10 @@ fn the_pre_push_hook_gates_tags_alone() {
     sandbox.sh(
         "git tag -m old old; git commit -q --allow-empty -m next; git push -q origin main; git tag -m one v1",
     );
-    attempt(&sandbox, "git push origin v1").exits(1).says("treeproof run");
+    sandbox.attempt("git push origin v1").exits(1).says("treeproof run");
     sandbox.sh("treeproof run");
     for refspec in ["old", "old:refs/tags/v1", "HEAD~:refs/tags/v3", "--tags"] {
-        attempt(&sandbox, &format!("git push origin {refspec}")).exits(1);
+        sandbox.attempt(&format!("git push origin {refspec}")).exits(1);
     }
     assert_eq!(sandbox.sh("git push -q origin v1; git -C ../remote tag"), "v1");
     assert_eq!(sandbox.sh("touch dirty; git push -q origin :v1; git -C ../remote tag"), "");

@@ -49,13 +49,16 @@ pub fn all(binary: &Path, repository: &Path, scratch: &Path, every_command: bool
     };
     let here = std::env::current_exe()?;
     let treeproof = program("", binary.into());
+    let bare_read = program("bare read", here.with_file_name("bare-read"));
     let git_fresh_index = concat!(env!("CARGO_MANIFEST_DIR"), "/../../test-repos/peers/git-fresh-index");
     let mut contenders = vec![
         program("", "bash".into()).with(GIT, &[git_fresh_index]),
         program(GIX, here.with_file_name("gix-status")),
         treeproof.with("check", &["check"]),
         treeproof.with("fingerprint", &["fingerprint"]),
-        program("bare read", here.with_file_name("bare-read")),
+        bare_read.with("bare read with blob ids", &["blob-id"]),
+        bare_read.with("bare read with BLAKE3", &["blake3"]),
+        bare_read,
         program("", "git".into())
             .with("git status, reading none", &["--no-optional-locks", "status", "--porcelain"]),
     ];
