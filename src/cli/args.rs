@@ -26,21 +26,37 @@ pub(super) struct Cli {
     pub(super) common: Common,
 }
 
+// Building the arguments of every command would show in a run on a small tree.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(super) enum Command {
+    /// Say whether the work tree is exactly its commit: CLEAN, DIRTY or UNKNOWN
     Check(super::check::Args),
+    /// Print a stamp of what is on disk, to compare later
     Fingerprint(super::fingerprint::Args),
+    /// Say whether the tree is the one that a stamp was taken of: UNCHANGED, CHANGED or UNKNOWN
     Compare(super::compare::Args),
+    /// Write a first .treeproof.toml from the project's build files
     Init(super::init::Args),
+    /// Run checks, and record a pass for the exact tree that they ran on
     Run(super::run::Args),
+    /// Say which checks have passed on the tree as it is, and what changed since the others did
     Status(super::status::Args),
+    /// Keep a coding agent from saying "done" on a tree that has not passed its checks
     Guard(super::guard::Args),
+    /// Answer an agent host's hook; `treeproof guard install` sets the host up to call it
     Hook(super::hook::Args),
+    /// Say whether this commit may be released; with a command, run it only then
     Gate(super::gate::Args),
+    /// Pass the release gate, then make an annotated tag on the proven commit
     Tag(super::tag::Args),
+    /// Pass the release gate, then write a proof that others can verify
     Prove(super::prove::Args),
+    /// Accept a proof only with a trusted signature, and only for one commit
     Verify(super::verify::Args),
+    /// Print a shell's completion script
     Completions(super::completions::Args),
+    /// Write a man page for each command into a directory
     Man(super::man::Args),
 }
 
@@ -118,6 +134,8 @@ mod tests {
     #[test]
     fn each_command_has_an_example_that_parses() {
         Cli::command().debug_assert();
-        check_examples(&Cli::command(), "treeproof");
+        let mut command = Cli::command().disable_help_subcommand(true);
+        command.build();
+        check_examples(&command, "treeproof");
     }
 }

@@ -10,7 +10,6 @@ use super::style::{self, DIM, GREEN, RED};
 use crate::text::{counted, quoted};
 use crate::{Allowance, CheckOptions, Report, Verdict};
 
-/// Say whether the work tree is exactly its commit: CLEAN, DIRTY or UNKNOWN
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof check --commit v1.2.0 ':!dist'")]
 pub(super) struct Args {

@@ -15,7 +15,6 @@ use crate::store::{SavedName, Store};
 use crate::text::quoted;
 use crate::{Basis, Change, Comparison, Finding, FingerprintOptions, Manifest, Stamp};
 
-/// Say whether the tree is the one that a stamp was taken of: UNCHANGED, CHANGED or UNKNOWN
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof compare \"$stamp\" --content -- src")]
 pub(super) struct Args {

@@ -6,7 +6,6 @@ use clap_complete::{Generator, Shell};
 use super::args::Cli;
 use super::context::{Exit, Outcome, print_bytes};
 
-/// Print a shell's completion script
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  treeproof completions bash > ~/.local/share/bash-completion/completions/treeproof"

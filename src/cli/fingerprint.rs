@@ -11,7 +11,6 @@ use crate::repo::{Location, locate};
 use crate::store::{SavedName, Store};
 use crate::{Finding, FingerprintOptions, Stamp, Unknown, fingerprint};
 
-/// Print a stamp of what is on disk, to compare later
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  stamp=$(treeproof fingerprint) && make test && treeproof compare \"$stamp\""

@@ -12,7 +12,6 @@ use super::findings::write_findings;
 use super::github::{self, Format};
 use crate::release::{CommandOutcome, CommandReport, Gate, GateReport, TagName, Verdict, run_gated};
 
-/// Say whether this commit may be released; with a command, run it only then
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof gate --run -- cargo publish")]
 pub(super) struct Args {

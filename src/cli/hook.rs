@@ -19,7 +19,6 @@ const STACK_SIZE: usize = 256 << 20;
 
 const PAYLOAD_LIMIT: u64 = 256 << 20;
 
-/// Answer an agent host's hook; `treeproof guard install` sets the host up to call it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  echo '{\"session_id\": \"1\", \"cwd\": \".\"}' | treeproof hook stop")]
 pub(super) struct Args {

@@ -11,7 +11,6 @@ use crate::policy::FILE_NAME;
 use crate::policy::starter::{self, Suggestion};
 use crate::text::quoted_path;
 
-/// Write a first .treeproof.toml from the project's build files
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof init && treeproof run")]
 pub(super) struct Args {}

@@ -9,7 +9,6 @@ use super::args::Cli;
 use super::context::{Context, Exit, Outcome};
 use crate::text::quoted_path;
 
-/// Write a man page for each command into a directory
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof man ~/.local/share/man/man1")]
 pub(super) struct Args {

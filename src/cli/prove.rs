@@ -11,7 +11,6 @@ use super::context::{Context, Outcome, print_bytes};
 use crate::release::{Gate, GateReport, proof};
 use crate::text::quoted_path;
 
-/// Pass the release gate, then write a proof that others can verify
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof prove --run --sign-key ~/.ssh/id_ed25519 -o ../proof.json")]
 pub(super) struct Args {

@@ -16,7 +16,6 @@ use crate::run::{CheckRun, Event, Output, Runner, Task};
 use crate::store::Store;
 use crate::text::{counted, inert, quoted};
 
-/// Run checks, and record a pass for the exact tree that they ran on
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof run test\n  treeproof run -- cargo test")]
 pub(super) struct Args {

@@ -14,7 +14,6 @@ use crate::run::{self, Drift, Snapshot, Task};
 use crate::store::Store;
 use crate::text::{inert, quoted};
 
-/// Say which checks have passed on the tree as it is, and what changed since the others did
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof status -q || treeproof run")]
 pub(super) struct Args {

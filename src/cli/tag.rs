@@ -6,7 +6,6 @@ use super::conditions::{GateOptions, judge, log, write_gate};
 use super::context::{Context, Outcome};
 use crate::release::{Gate, GateReport, Message, TagName, TagReport, make_tag};
 
-/// Pass the release gate, then make an annotated tag on the proven commit
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof tag v1.2.0 --run --sign && git push origin v1.2.0")]
 pub(super) struct Args {

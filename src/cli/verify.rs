@@ -13,7 +13,6 @@ use crate::release::Verdict;
 use crate::release::proof::{self, Predicate};
 use crate::text::quoted;
 
-/// Accept a proof only with a trusted signature, and only for one commit
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  treeproof verify proof.json --signers ~/.ssh/allowed_signers --commit v1.2.0"

@@ -21,6 +21,7 @@ const THREADS_FOR_SLOW_DISK: usize = 16;
 /// Rules are inherited through as many as 2,048 directories.
 const STACK_BYTES: usize = 8 * 1024 * 1024;
 const TICK: Duration = Duration::from_millis(10);
+const LOAD_WINDOW: Duration = Duration::from_millis(50);
 /// How long the threads get to hand in what they have proven, once time is up.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -79,7 +80,7 @@ pub(super) fn supervise<T: Send + 'static>(
             Err(RecvTimeoutError::Timeout) if started.elapsed() < settings.timeout => report(false),
             outcome => break outcome,
         }
-        if !reserve.is_empty() && load.is_mostly_waiting(busy) {
+        if !reserve.is_empty() && load.is_waiting(busy) {
             // The pool works without any that fail to start.
             reserve.drain(..).for_each(|thread| drop(start(thread)));
         }
@@ -114,10 +115,14 @@ impl Load {
         Self { at: Instant::now(), used: processor_time() }
     }
 
-    /// Whether, since the last look, less than one thread's worth of work was done, or under 40% of them all.
-    fn is_mostly_waiting(&mut self, threads: usize) -> bool {
+    /// Whether the threads were idle for over a quarter of the last window. A cold read takes much processor
+    /// time too, and a short window would take the start of a warm run for it.
+    fn is_waiting(&mut self, threads: usize) -> bool {
+        if self.at.elapsed() < LOAD_WINDOW {
+            return false;
+        }
         let before = std::mem::replace(self, Self::now());
         let (Some(earlier), Some(later)) = (before.used, self.used) else { return true };
-        later.saturating_sub(earlier) < (self.at - before.at).mul_f64((threads as f64 * 0.4).max(0.8))
+        later.saturating_sub(earlier) < (self.at - before.at).mul_f64(threads as f64 * 0.75)
     }
 }

@@ -19,7 +19,6 @@ use crate::guard::{Gauge, WorkTree};
 use crate::repo;
 use crate::store::{LogEntry, Store};
 
-/// Keep a coding agent from saying "done" on a tree that has not passed its checks
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  treeproof init\n  treeproof guard install\n  treeproof guard trust")]
 pub(super) struct Args {
