@@ -11,3 +11,5 @@ mod files_windows;
 pub(crate) mod private;
 #[cfg(feature = "cli")]
 pub(crate) mod process_group;
+#[cfg(feature = "cli")]
+pub(crate) mod programs;

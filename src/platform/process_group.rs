@@ -77,20 +77,3 @@ pub(crate) fn terminate(child: &mut std::process::Child) -> io::Result<()> {
     #[cfg(windows)]
     return std::process::Child::kill(child);
 }
-
-/// The command that has the system's shell run `script`.
-pub(crate) fn shell(script: &str) -> Command {
-    #[cfg(unix)]
-    {
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", script]);
-        command
-    }
-    #[cfg(windows)]
-    {
-        use std::os::windows::process::CommandExt;
-        let mut command = Command::new("cmd.exe");
-        command.args(["/d", "/s", "/c"]).raw_arg(format!("\"{script}\""));
-        command
-    }
-}

@@ -128,6 +128,11 @@ impl Gate<'_> {
                 }
                 Err(error) => reading.conditions.push(error.condition()),
             },
+            Passes::Recorded | Passes::Fresh if policy.release_checks().is_empty() => {
+                reading
+                    .conditions
+                    .push(Subject::Check.held("no check is required by a committed .treeproof.toml"));
+            }
             Passes::Fresh if !reading.conditions.iter().all(Condition::holds) => {
                 reading.conditions.extend(tasks.iter().map(checks::not_run));
             }

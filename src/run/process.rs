@@ -147,7 +147,7 @@ impl Write for Tail {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::platform::process_group::shell;
+    use crate::platform::programs::shell;
 
     #[test]
     fn keeps_the_end_of_both_streams() {

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::Error;
 use crate::fingerprint::Coverage;
-use crate::platform::process_group::shell;
+use crate::platform::programs::{shell, with_extension};
 use crate::policy::{Check, Run};
 use crate::scan::Scope;
 
@@ -115,7 +115,7 @@ impl Task {
 /// A command that runs in `directory`, an absolute path, where a program such as `./build` is found too.
 pub(crate) fn program(directory: &Path, name: &OsStr, arguments: &[OsString]) -> Command {
     let is_path = Path::new(name).components().count() > 1;
-    let mut command = Command::new(if is_path { directory.join(name) } else { name.into() });
+    let mut command = Command::new(with_extension(if is_path { directory.join(name) } else { name.into() }));
     command.args(arguments).current_dir(directory);
     command
 }

@@ -16,6 +16,7 @@ fn without_a_policy_it_asks_for_a_clean_tree() {
     sandbox.write("a.txt", "edited");
     sandbox.treeproof(&["gate", "--allow", "index-flags", "--", "touch", "../ran"]).exits(1).says("a.txt");
     assert!(!sandbox.top.join("ran").exists());
+    Sandbox::new().treeproof(&["gate", "--run"]).exits(0).says("no check is required");
     assert_eq!(Sandbox::empty().treeproof(&["gate", "--json"]).exits(2).json()["verdict"], "unknown");
     Sandbox::empty().attempt("git init -q; treeproof gate").exits(2).says("first commit");
 }
