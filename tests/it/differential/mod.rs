@@ -58,6 +58,15 @@ fn play(world: &mut World) -> Verdict {
         world.change_index();
         world.edit();
     }
+    // Git skips a byte order mark in attributes on disk, and trips over it in the index's copy.
+    for (path, entry) in &world.committed {
+        if path.ends_with(b".gitattributes")
+            && entry.1.starts_with_str("\u{feff}")
+            && world.read(path).is_none()
+        {
+            world.put(path, entry.clone());
+        }
+    }
     let rng = &mut world.rng;
     let has_local_rules = one_in(rng, 6);
     if has_local_rules {
@@ -109,7 +118,13 @@ impl Round<'_> {
             let lines = status.iter().filter(|line| marks.iter().any(|mark| line.starts_with_str(mark)));
             lines.map(|line| line[3..].into()).collect()
         };
-        let staged = paths(&world.git(&["diff-index", "--cached", "--name-only", "-z", "HEAD"]));
+        // Git shows some intents to add only with the one option, and some only with the other.
+        let staged: Paths = ["--ita-visible-in-index", "--ita-invisible-in-index"]
+            .into_iter()
+            .flat_map(|intents| {
+                paths(&world.git(&["diff-index", "--cached", intents, "--name-only", "-z", "HEAD"]))
+            })
+            .collect();
         let tracked: Paths = world.committed.keys().chain(&staged).cloned().collect();
         let (visible, hidden) = (&marked(&["??"]) - &tracked, &marked(&["!!"]) - &tracked);
         let mut changed = marked(&[" M", " D", " T"]);
@@ -198,6 +213,9 @@ impl Round<'_> {
         }
         let verdict = if [&changed, &expected.staged, &expected.untracked].iter().any(|all| !all.is_empty()) {
             Verdict::Dirty
+        } else if self.world.has_outside_attributes && !of(&[Kind::Filtered]).is_empty() {
+            // Through a macro they can ask for `ident`, which counts only where it is committed.
+            Verdict::Unknown
         } else if !locally_ignored.is_empty() || (expected.tracked.is_empty() && !scope.is_empty()) {
             Verdict::Unknown
         } else {

@@ -24,6 +24,7 @@ pub(crate) struct World {
     /// The committed paths as Git wrote them to disk.
     pub(crate) checked_out: BTreeMap<BString, Entry>,
     pub(crate) global_ignore: PathBuf,
+    pub(crate) has_outside_attributes: bool,
 }
 
 impl World {
@@ -36,6 +37,7 @@ impl World {
             committed: BTreeMap::new(),
             checked_out: BTreeMap::new(),
             global_ignore,
+            has_outside_attributes: false,
         };
         world.configure();
         world.invent_commit();
@@ -66,6 +68,7 @@ impl World {
         for path in [self.global_ignore.with_file_name("attributes"), ".git/info/attributes".into()] {
             if one_in(rng, 8) {
                 self.sandbox.write(path, words::attribute_rules(rng, false));
+                self.has_outside_attributes = true;
             }
         }
     }
