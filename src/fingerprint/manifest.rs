@@ -81,6 +81,10 @@ impl Record {
         head
     }
 
+    fn write_to(&self, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
+        [&self.head(), self.path.as_bytes(), b"\0"].into_iter().try_for_each(|part| out.write_all(part))
+    }
+
     fn parse(text: &[u8]) -> Option<Self> {
         let (head, path) = text.strip_suffix(b"\0")?.split_first_chunk::<HEAD_BYTES>()?;
         let (kind, _) = LETTERS.into_iter().find(|(_, letter)| *letter == head[0])?;
@@ -105,18 +109,15 @@ impl Manifest {
 
     /// Writes `KIND SP HASH SP PATH NUL` for each record.
     pub fn write_to(&self, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
-        self.0.iter().try_for_each(|record| {
-            [&record.head(), record.path.as_bytes(), b"\0"]
-                .into_iter()
-                .try_for_each(|part| out.write_all(part))
-        })
+        self.0.iter().try_for_each(|record| record.write_to(out))
     }
 
-    /// What [`Self::write_to`] writes.
+    /// What [`Self::write_to`] writes for the records for which `keep` holds.
     #[cfg(feature = "cli")]
-    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self, keep: impl Fn(&[u8]) -> bool) -> Vec<u8> {
         let mut bytes = Vec::new();
-        self.write_to(&mut bytes).expect("a Vec takes every write");
+        let mut kept = self.0.iter().filter(|record| keep(&record.path));
+        kept.try_for_each(|record| record.write_to(&mut bytes)).expect("a Vec takes every write");
         bytes
     }
 

@@ -140,13 +140,13 @@ impl Task {
         changes
     }
 
-    fn counts(&self, path: &[u8]) -> bool {
+    pub(super) fn counts(&self, path: &[u8]) -> bool {
         self.inputs.may_contain(path)
             || self.watch.iter().chain(&self.pin).any(|scope| scope.contains(path))
             || self.could_hide_an_input(path)
     }
 
-    fn counts_ignored(&self, path: &[u8]) -> bool {
+    pub(super) fn counts_ignored(&self, path: &[u8]) -> bool {
         self.watch.as_ref().is_some_and(|watch| watch.contains(path))
             || self.named_pins.iter().any(|named| named == path)
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::{Key, Snapshot, Task};
-use crate::fingerprint::{Change, Manifest};
+use crate::fingerprint::{Change, Fingerprint, Manifest};
 use crate::store::{self, Document, Store, Stored};
 
 /// Trees remembered for each check.
@@ -74,11 +74,13 @@ pub(super) fn record(store: &Store, task: &Task, key: &Key, snapshot: &Snapshot)
         return add::<false>(store, key);
     }
     add::<true>(store, key)?;
-    let [files, ignored] = task.files(snapshot).map(|manifest| manifest.to_bytes());
-    let last = LastPass { key: key.clone(), time: store::now(), split: files.len() };
+    let Fingerprint { manifest, watched, .. } = &snapshot.fingerprint;
+    let mut annex = manifest.to_bytes(|path| task.counts(path));
+    let last = LastPass { key: key.clone(), time: store::now(), split: annex.len() };
+    annex.extend(watched.to_bytes(|path| task.counts_ignored(path)));
     let edit = store.edit(key.slot().as_bytes(), Instant::now() + PATIENCE);
     // The pass stands without this. `status` then compares with an earlier one, and says which.
-    let _ = edit.and_then(|edit| edit.write_with_annex(&last, &[files, ignored].concat()));
+    let _ = edit.and_then(|edit| edit.write_with_annex(&last, &annex));
     Ok(())
 }
 

@@ -101,7 +101,7 @@ impl<D: Document> Edit<D> {
 
     pub(crate) fn write_with_annex(&self, document: &D, annex: &[u8]) -> Result<(), Error> {
         let json = serde_json::to_vec(document).map_err(|error| Error::io(&self.path)(error.into()))?;
-        write_sealed(&self.path, D::VERSION, &[&json[..], b"\n", annex].concat())?;
+        write_sealed(&self.path, D::VERSION, &[&json, b"\n", annex])?;
         match D::KEEP {
             Some(count) => evict(&self.path, count),
             None => Ok(()),
@@ -154,12 +154,15 @@ fn after_first_line(bytes: &mut Vec<u8>) -> Vec<u8> {
 }
 
 /// The checksum covers the file's name, so a record copied to another key is damage too.
-fn seal(path: &Path, version: u32, body: &[u8]) -> String {
+fn seal(path: &Path, version: u32, body: &[&[u8]]) -> String {
     let mut hasher = blake3::Hasher::new();
     for part in path.iter().rev().take(2) {
         hasher.update(part.as_encoded_bytes()).update(b"\0");
     }
-    format!("treeproof {version} {}\n", hasher.update(body).finalize())
+    for part in body {
+        hasher.update(part);
+    }
+    format!("treeproof {version} {}\n", hasher.finalize())
 }
 
 /// The content of a regular file, or `None` where it is certain that there is none.
@@ -181,7 +184,7 @@ pub(super) fn read_regular(path: &Path, limit: u64) -> Result<Option<Vec<u8>>, E
 fn read_sealed(path: &Path, version: u32) -> Result<Option<Vec<u8>>, Error> {
     let Some(mut header) = read_regular(path, FILE_LIMIT)? else { return Ok(None) };
     let body = after_first_line(&mut header);
-    if header == seal(path, version, &body).as_bytes() {
+    if header == seal(path, version, &[&body]).as_bytes() {
         return Ok(Some(body));
     }
     let reason = match header.strip_prefix(b"treeproof ") {
@@ -194,17 +197,17 @@ fn read_sealed(path: &Path, version: u32) -> Result<Option<Vec<u8>>, Error> {
 }
 
 /// The caller holds the folder's lock.
-fn write_sealed(path: &Path, version: u32, body: &[u8]) -> Result<(), Error> {
+fn write_sealed(path: &Path, version: u32, body: &[&[u8]]) -> Result<(), Error> {
     let draft = path.with_file_name(DRAFT);
     let header = seal(path, version, body);
-    if (header.len() + body.len()) as u64 > FILE_LIMIT {
+    if (header.len() + body.iter().map(|part| part.len()).sum::<usize>()) as u64 > FILE_LIMIT {
         return Err(Error::io(path)(ErrorKind::FileTooLarge.into()));
     }
     remove(&draft)?;
     let write = || {
         let mut file = private::file_options().create_new(true).open(&draft)?;
         file.write_all(header.as_bytes())?;
-        file.write_all(body)?;
+        body.iter().try_for_each(|part| file.write_all(part))?;
         file.sync_all()?;
         fs::rename(&draft, path)?;
         private::sync_directory(folder_of(path))

@@ -65,7 +65,7 @@ impl Store {
         let pathspecs = coverage.scope.pathspecs().into_iter().map(Vec::from).collect();
         let saved = Saved { stamp: fingerprint.stamp, pathspecs, ignored: coverage.ignored };
         self.edit(&name.key(root), Instant::now() + PATIENCE)?
-            .write_with_annex(&saved, &fingerprint.manifest.to_bytes())
+            .write_with_annex(&saved, &fingerprint.manifest.to_bytes(|_| true))
     }
 
     pub(crate) fn forget(&self, root: &Path, name: &SavedName) -> Result<(), Error> {
