@@ -1,5 +1,4 @@
 //! Git's own files, damaged: nothing hangs, dies by a signal or passes wrongly.
-#![cfg(target_os = "linux")]
 
 use std::fs;
 use std::path::PathBuf;
@@ -7,6 +6,9 @@ use std::path::PathBuf;
 use fastrand::Rng;
 
 use crate::sandbox::{BINARY, Ran, Sandbox};
+
+/// It needs Git 2.45.
+const REFTABLE: &str = "git init -q --ref-format=reftable";
 
 fn capped(sandbox: &Sandbox, args: &[&str]) -> Ran {
     let mut command = sandbox.command("prlimit");
@@ -20,6 +22,9 @@ fn files(sandbox: &Sandbox, patterns: &str) -> Vec<PathBuf> {
 
 #[test]
 fn a_fifo_or_device_in_place_of_any_of_gits_files_is_unknown() {
+    if !Sandbox::empty().can(REFTABLE) {
+        return;
+    }
     let sandbox = Sandbox::new();
     sandbox.sh(r#"mkdir -p ~/.config/git; touch ~/.config/git/{config,ignore,attributes}
         echo '*.log' >.gitignore; echo '* text' >.gitattributes; git add -A; git commit -qm rules
@@ -142,5 +147,7 @@ fn flipped_bytes_in_a_pack() {
 fn flipped_bytes_in_refs() {
     damage_each(&edited("", "true"), ".git/HEAD .git/refs/heads/*");
     damage_each(&edited("", "git pack-refs --all"), ".git/packed-refs");
-    damage_each(&edited("--ref-format=reftable", "git pack-refs"), ".git/reftable/*");
+    if Sandbox::empty().can(REFTABLE) {
+        damage_each(&edited("--ref-format=reftable", "git pack-refs"), ".git/reftable/*");
+    }
 }

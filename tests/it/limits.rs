@@ -1,5 +1,4 @@
 //! Each limit gives an UNKNOWN that names it, and what is within the limits is measured, on little memory.
-#![cfg(target_os = "linux")]
 
 use crate::sandbox::{BINARY, Ran, Sandbox};
 

@@ -35,7 +35,7 @@ fn eventually(sandbox: &Sandbox, condition: &str) {
 
 const GRANDCHILD: &str = "(trap '' INT TERM; exec sleep 600) & echo $! >../pid; wait";
 /// An orphan stays a zombie where the first process of a container reaps nothing.
-const GRANDCHILD_IS_GONE: &str = "! ps -o stat= -p $(cat ../pid) | grep -qv Z";
+const GRANDCHILD_IS_GONE: &str = "! grep -qs '^State:.[^Z]' /proc/$(cat ../pid)/status";
 
 #[test]
 fn a_pass_survives_a_commit_and_returns_with_a_revert() {
@@ -209,7 +209,8 @@ fn a_signal_to_treeproof_kills_the_whole_group_and_records_nothing() {
         let sandbox = with_check(&format!("trap 'exit 0' INT TERM; {GRANDCHILD}"), "");
         let child = start(&sandbox, &["run"]);
         // Its two children are the check and the watchdog.
-        eventually(&sandbox, &format!("test -s ../pid && test $(pgrep -P {} | wc -l) = 2", child.id()));
+        let children = format!("grep -ls '^PPid:.{}$' /proc/[0-9]*/status | wc -l", child.id());
+        eventually(&sandbox, &format!("test -s ../pid && test $({children}) = 2"));
         sandbox.sh(&format!("kill -{signal} {}", child.id()));
         let ran = Ran::from(child.wait_with_output().unwrap());
         assert_eq!(ran.code, (signal != "KILL").then_some(2), "{ran:#?}");
@@ -260,7 +261,9 @@ fn init_writes_a_policy_that_runs_and_never_overwrites() {
     let sandbox = Sandbox::new();
     sandbox.write("Makefile", "test:\n\t@echo from make\n");
     sandbox.treeproof(&["-C", "dir", "init"]).exits(0).says("make test");
-    sandbox.treeproof(&["run"]).exits(0).says("from make");
+    if sandbox.can("make --version") {
+        sandbox.treeproof(&["run"]).exits(0).says("from make");
+    }
     sandbox.write(".treeproof.toml", "# mine");
     sandbox.treeproof(&["init"]).exits(1).says("already");
     assert_eq!(fs::read_to_string(sandbox.repo.join(".treeproof.toml")).unwrap(), "# mine");

@@ -1,5 +1,4 @@
 //! The binary under `strace`, which lists its system calls, fails them, or stops it in one.
-#![cfg(target_os = "linux")]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -27,6 +26,8 @@ const EVERYTHING: &str = r#"
     echo "$PWD/.git" >.git/worktrees/own/commondir
 "#;
 
+const NEEDED: &str = "strace -qq -o trace true; git init -q --ref-format=reftable";
+
 /// Every call that opens, reads, lists or asks about a file.
 const READING: &str = "%file,%fstat,read,pread64,getdents64,lseek,mmap";
 
@@ -38,7 +39,7 @@ fn strace(sandbox: &Sandbox, options: &[&str], args: &[&str]) -> Command {
 }
 
 fn run(sandbox: &Sandbox, options: &[&str], args: &[&str]) -> (Ran, String) {
-    let ran = strace(sandbox, options, args).output().expect("these tests need strace").into();
+    let ran = strace(sandbox, options, args).output().unwrap().into();
     (ran, fs::read_to_string(sandbox.top.join("trace")).unwrap())
 }
 
@@ -79,6 +80,9 @@ fn fail_each_call(sandbox: &Sandbox, args: &[&str]) {
 
 #[test]
 fn any_failed_call_makes_check_unknown() {
+    if !Sandbox::empty().can(NEEDED) {
+        return;
+    }
     let sandbox = Sandbox::new();
     sandbox.sh(EVERYTHING);
     fail_each_call(&sandbox, &["check"]);
@@ -86,6 +90,9 @@ fn any_failed_call_makes_check_unknown() {
 
 #[test]
 fn any_failed_call_makes_compare_unknown() {
+    if !Sandbox::empty().can(NEEDED) {
+        return;
+    }
     let sandbox = Sandbox::new();
     sandbox.sh(EVERYTHING);
     sandbox.sh("mkdir new && echo new >new/untracked");
@@ -94,6 +101,9 @@ fn any_failed_call_makes_compare_unknown() {
 
 #[test]
 fn measuring_runs_no_program_writes_no_file_and_opens_no_socket() {
+    if !Sandbox::empty().can(NEEDED) {
+        return;
+    }
     let sandbox = Sandbox::new();
     sandbox.sh(EVERYTHING);
     sandbox.sh("git config core.fsmonitor true && git config filter.lfs.process false && echo edit >>a.txt");
@@ -154,6 +164,9 @@ fn interrupted(sandbox: &Sandbox, file: &str, when: &str, script: &str, args: &[
 
 #[test]
 fn a_file_that_changes_behind_the_reader_is_read_again() {
+    if !Sandbox::empty().can(NEEDED) {
+        return;
+    }
     let sandbox = with_large_files();
     let stamp = sandbox.sh("treeproof fingerprint");
     for change in [
@@ -174,6 +187,9 @@ fn a_file_that_changes_behind_the_reader_is_read_again() {
 
 #[test]
 fn a_file_that_keeps_changing_is_unknown() {
+    if !Sandbox::empty().can(NEEDED) {
+        return;
+    }
     let sandbox = with_large_files();
     for command in ["check", "fingerprint"] {
         interrupted(&sandbox, "large", "1+", "sleep 0.02; touch large", &[command]).exits(2).says("changing");
@@ -182,6 +198,9 @@ fn a_file_that_keeps_changing_is_unknown() {
 
 #[test]
 fn a_head_that_moves_is_unknown() {
+    if !Sandbox::empty().can(NEEDED) {
+        return;
+    }
     for (repository, file) in [(".", "large"), ("lib", "lib/large")] {
         for command in ["check", "fingerprint"] {
             let commit = format!("git -C {repository} commit -q --allow-empty -m moved");

@@ -79,7 +79,7 @@ fn a_pull_requests_merge_commit_is_clean_and_on_no_branch() {
 #[test]
 fn a_checkout_of_another_owner_is_measured_and_git_keeps_its_say_on_tagging() {
     let sandbox = published("true");
-    if sandbox.can("chown -R 65534 .") {
+    if sandbox.can("test $(id -u) = 0; chown -R 65534 .") {
         gate(&sandbox, &[]).exits(0);
         sandbox.treeproof(&["tag", "v1", "--no-checks"]).exits(2).says("safe.directory");
         sandbox.sh("git config --global --add safe.directory $PWD; treeproof tag v1 --no-checks");
