@@ -135,7 +135,7 @@ impl Holds {
     /// Opens the session's hold at a prompt. An open hold keeps its baseline, and so does an interrupted turn.
     pub(super) fn begin(&mut self, id: &str, content: Option<String>) {
         let session = self.session_mut(id);
-        if !session.open && (!session.in_turn || session.baseline.is_none()) {
+        if !session.open && !session.in_turn {
             (session.baseline, session.since) = (content, store::now());
         }
         (session.open, session.in_turn) = (true, true);

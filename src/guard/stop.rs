@@ -205,12 +205,11 @@ impl Judge<'_> {
         let Err(Setback { problem, conclusive }) = self.run_missing(&mut assessment) else {
             return self.verified(&assessment);
         };
-        if let Err(broken) = &assessment.trusted {
-            return self.not_verified(broken.clone());
-        }
-        let is_on_disk =
-            assessment.trusted.as_ref().is_ok_and(|trusted| trusted.is_on_disk(&self.guarded.tree));
-        let problem = if is_on_disk { problem } else { problem.under_another_policy() };
+        let problem = match &assessment.trusted {
+            Err(broken) => return self.not_verified(broken.clone()),
+            Ok(trusted) if trusted.is_on_disk(&self.guarded.tree) => problem,
+            Ok(_) => problem.under_another_policy(),
+        };
         let trial = assessment.trial();
         self.note(|holds| {
             holds.failed.extend(trial.clone().filter(|trial| conclusive && !holds.failed.contains(trial)));

@@ -1,5 +1,7 @@
 //! What reading a tree needs from the system, in terms that all systems share.
 
+use std::path::{Path, PathBuf};
+
 #[cfg(unix)]
 pub(crate) use super::files_unix::*;
 #[cfg(windows)]
@@ -24,6 +26,11 @@ pub(crate) struct FileState {
     /// Seconds and nanoseconds.
     pub(crate) modified: (i64, i64),
     pub(crate) status_changed: (i64, i64),
+}
+
+/// A path made canonical as far as it exists, with the rest as written.
+pub(crate) fn canonical_start(path: &Path) -> Option<PathBuf> {
+    path.ancestors().find_map(|known| Some(canonical(known).ok()?.join(path.strip_prefix(known).ok()?)))
 }
 
 /// Editors name a folder by the path of its URI, which on Windows has a slash before the drive: `/c:/src`.

@@ -136,7 +136,7 @@ impl Gate<'_> {
             Passes::Fresh if !reading.conditions.iter().all(Condition::holds) => {
                 reading.conditions.extend(tasks.iter().map(checks::not_run));
             }
-            Passes::Fresh if !tasks.is_empty() => {
+            Passes::Fresh => {
                 let settings = &self.settings;
                 let runner =
                     Runner { root, tasks, store, settings, output, force: true, deadline: None, observe };
@@ -148,7 +148,7 @@ impl Gate<'_> {
                 after.conditions.extend(checks::fresh(tasks, attempts, now));
                 return self.conclude(after, None);
             }
-            Passes::Recorded | Passes::Fresh => {
+            Passes::Recorded => {
                 reading
                     .conditions
                     .extend(tasks.iter().map(|task| checks::recorded(task, snapshot.as_ref(), store)));

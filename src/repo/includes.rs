@@ -12,7 +12,7 @@ use super::error::{Error, Result};
 use super::refs::Refs;
 use super::{Location, UserDirs, file};
 use crate::limits::{self, Limit};
-use crate::platform::files::canonical;
+use crate::platform::files::{canonical, canonical_start};
 use crate::text::quoted_path;
 
 pub(super) struct Includes<'a> {
@@ -108,9 +108,7 @@ impl<'a> Includes<'a> {
             slashed(&beside).into_iter().flat_map(escape).chain(*b"/").chain(rest.iter().copied()).collect()
         } else if expanded.has_root() {
             // Git also tries the directory as it was reached, which may be through a symlink in the pattern.
-            let real = |start: &Path| Some(canonical(start).ok()?.join(expanded.strip_prefix(start).ok()?));
-            let resolved = expanded.ancestors().find_map(real).unwrap_or_else(|| expanded.clone());
-            let resolved = slashed(&resolved);
+            let resolved = slashed(&canonical_start(&expanded).unwrap_or(expanded));
             [resolved.trim_end_with(|c| c == '/'), if pattern.ends_with(b"/") { b"/" } else { b"" }].concat()
         } else {
             [b"**/", pattern].concat()

@@ -19,7 +19,7 @@ pub(crate) use lock::Lock;
 pub(crate) use log::LogEntry;
 pub(crate) use saved::SavedName;
 
-use crate::platform::files::canonical;
+use crate::platform::files::canonical_start;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -74,12 +74,9 @@ impl Store {
     }
 
     pub(crate) fn outside(self, root: &Path) -> Result<Self, Error> {
-        let resolve = |path: &Path| {
-            path.ancestors()
-                .find_map(|known| Some(canonical(known).ok()?.join(path.strip_prefix(known).ok()?)))
-        };
         let is_inside = |path: &Path| {
-            resolve(path).is_some_and(|path| path.starts_with(root) && !path.starts_with(root.join(".git")))
+            canonical_start(path)
+                .is_some_and(|path| path.starts_with(root) && !path.starts_with(root.join(".git")))
         };
         if is_inside(&self.directory) && !env::home_dir().is_some_and(|home| is_inside(&home)) {
             return Err(Error::InWorkTree(self.directory));

@@ -1,6 +1,6 @@
 //! Runs the examples of the README and the manual. Each page is one shell session in an empty folder.
 //!
-//! In a `console` block or an HTML comment, `$ ` starts a command and `> ` continues it. The lines after it are
+//! In a `console` block or an HTML comment, `$ ` starts a command. The lines after it are
 //! its output, in which `...` stands for any text. Another block whose first line is `# PATH` is written there.
 
 use std::fs;
@@ -26,10 +26,9 @@ fn steps(page: &str) -> Vec<Step> {
         let block: Vec<_> = lines.by_ref().take_while(|line| !matches!(*line, "```" | "-->")).collect();
         if matches!(opener, "```console" | "<!--") {
             for line in block {
-                match (line.strip_prefix("$ "), line.strip_prefix("> ")) {
-                    (Some(command), _) => steps.push(Step { command: command.into(), output: Vec::new() }),
-                    (None, Some(more)) => steps.last_mut().unwrap().command += &format!("\n{more}"),
-                    (None, None) => steps.last_mut().unwrap().output.push(line.into()),
+                match line.strip_prefix("$ ") {
+                    Some(command) => steps.push(Step { command: command.into(), output: Vec::new() }),
+                    None => steps.last_mut().unwrap().output.push(line.into()),
                 }
             }
         } else if let Some(path) = block[0].strip_prefix("# ").filter(|path| !path.contains(' ')) {
@@ -62,13 +61,12 @@ fn each_example_prints_what_its_page_shows() {
     let (mut faults, mut commands) = (String::new(), 0);
     for (page, name) in pages() {
         let (sandbox, steps) = (Sandbox::empty(), steps(&page));
-        if !sandbox.can("hash jq b3sum ssh-keygen") {
+        if !sandbox.can("hash jq ssh-keygen") {
             return;
         }
         let script: String = steps.iter().map(|step| format!("{}\n{SEPARATOR}", step.command)).collect();
         let mut bash = sandbox.command("bash");
-        let ran =
-            Ran::from(bash.env("TOP", TOP).args(["-c", &format!("{PRELUDE}{script}")]).output().unwrap());
+        let ran = Ran::from(bash.args(["-c", &format!("{PRELUDE}{script}")]).output().unwrap());
         assert_eq!(ran.stdout.matches('\x1e').count(), steps.len(), "{name} ended early: {ran:#?}");
         for (step, printed) in steps.iter().zip(ran.stdout.split('\x1e')) {
             if !fits(step.output.join("\n").trim_end(), printed.trim_end()) {
