@@ -8,6 +8,7 @@ use super::evidence::Setback;
 use super::holds::{Failure, Holds};
 use super::messages::Problem;
 use super::visit::Guarded;
+use super::work_tree::is_absent;
 use super::{Answer, Gauge, Hook, Visit, locks};
 use crate::store::{self, Lock};
 use crate::text::quoted_path;
@@ -68,8 +69,8 @@ pub(crate) fn stop(visit: &Visit, gauge: &Gauge) -> Answer {
     if notices.is_empty() { Answer::Silent } else { Answer::Notice(notices.join("\n")) }
 }
 
-/// A work tree that is gone has nothing left to judge. The person hears of it once, unless new work passed
-/// elsewhere, as after a merge. Attempts that were spent in it wait for that pass too.
+/// A work tree that is gone has nothing left to judge. The person hears of it once, unless it was a linked
+/// worktree and new work passed elsewhere, as after a merge. Attempts that were spent in it wait for a pass too.
 fn retire(visit: &Visit, guarded: &Guarded, passed: bool) -> Option<String> {
     visit.note(Hook::Stop, &guarded.tree, |holds| {
         holds.session_mut(&visit.session).close();
@@ -77,7 +78,8 @@ fn retire(visit: &Visit, guarded: &Guarded, passed: bool) -> Option<String> {
             holds.sessions.remove(&visit.session);
         }
     });
-    let unjudged = guarded.holds.session(&visit.session).open && !passed;
+    let may_be_merged = passed && !is_absent(&guarded.tree.repository);
+    let unjudged = guarded.holds.session(&visit.session).open && !may_be_merged;
     unjudged.then(|| Problem::removed(&guarded.tree.root).notice(""))
 }
 

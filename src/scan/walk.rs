@@ -91,9 +91,10 @@ impl<C: Consumer> Walk<C> {
             Visit::root(checkout, 0, compare, record).schedule(&walk, &mut walk.worker(), tasks)
         });
 
-        // Entering the repository was a step, and before the first commit it may be the only one.
-        let (mut ledger, mut parts) =
-            (Ledger { steps_due: 1, steps_done: 1, ..Ledger::default() }, Vec::new());
+        // A check before the first commit has no lens left, so entering the repository was its only step.
+        let steps = u64::from(lenses.iter().all(Option::is_none));
+        let mut ledger = Ledger { steps_due: steps, steps_done: steps, ..Ledger::default() };
+        let mut parts = Vec::new();
         for worker in walk.workers {
             let worker = worker.into_inner().expect("a panic ends the walk");
             ledger.absorb(worker.ledger);

@@ -375,3 +375,15 @@ fn a_block_says_when_the_agents_own_run_would_be_of_another_policy() {
     project.sh("echo bug >a.txt; echo 'checks.test.run = \"true\"' >.treeproof.toml");
     project.session("s").stop().blocks("has a bug").blocks("may run something else");
 }
+
+#[test]
+fn a_pass_elsewhere_does_not_speak_for_a_repository_that_was_moved_away() {
+    let project = Project::new();
+    let mut agent = project.session("s");
+    agent.variables.push(("TREEPROOF_TRUST", project.digest()));
+    agent.start();
+    project.sh("git clone -q . ../other; echo bug >a.txt; mv $PWD ../moved");
+    agent.cwd = project.top.join("other");
+    agent.stop().not_verified("moved");
+    assert_eq!(project.runs(), 1);
+}
